@@ -1,17 +1,20 @@
 """The `dsp` dialect: signal processing along the last axis.
 
 Each invocation brings the next block of samples. Leading axes hold independent signals.
+Complex data are two tensors of f32, the real and the imaginary plane.
 """
 
-from xdsl.dialects.builtin import TensorType
+from xdsl.dialects.builtin import TensorType, UnitAttr
 from xdsl.ir import Attribute, Dialect, SSAValue
-from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, traits_def
+from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from dfc.dialects.common import Int, ancestor, int_of, integer, require, shape_of, tensor
+from dfc.dialects.common import Int, ancestor, int_of, integer, require, require_types, shape_of, tensor
 from dfc.dialects.la.core import LoopOp
 from dfc.dialects.la.math import SIGNATURE, InferredOp, require_floats
 from dfc.support.limits import check_shape
+
+FEWEST_POINTS = 8
 
 
 class SignalOp(InferredOp):
@@ -48,6 +51,12 @@ class HistoryOp(SignalOp):
         raise NotImplementedError
 
 
+def _tap_count(taps: SSAValue) -> int:
+    shape = shape_of(taps)
+    require(len(shape) == 1, f"the taps must have one axis, not shape {list(shape)}")
+    return shape[0]
+
+
 @irdl_op_definition
 class FirOp(HistoryOp):
     """`y[n] = sum(taps[k] * x[n - k])`, over the whole stream. Taps that vary apply to their own invocation's block.
@@ -69,10 +78,35 @@ class FirOp(HistoryOp):
         return self.block_length + shape_of(self.taps)[0] - 1
 
     def result_length(self) -> int:
-        taps = shape_of(self.taps)
-        require(len(taps) == 1, f"the taps must have one axis, not shape {list(taps)}")
-        check_shape(shape_of(self.signal) + taps, "the filter's loop nest")
+        check_shape((*shape_of(self.signal), _tap_count(self.taps)), "the filter's loop nest")
         return self.block_length
+
+
+@irdl_op_definition
+class PolyphaseOp(HistoryOp):
+    """For frames of B samples, the sum over t of `taps[t*B:(t+1)*B]` times the t-th of the latest frames, oldest first.
+
+    %y = dsp.polyphase %x, %taps : (tensor<2x8xf32>, tensor<32xf32>) -> tensor<2x8xf32>
+    """
+
+    name = "dsp.polyphase"
+    signal = operand_def(TensorType)
+    taps = operand_def(TensorType)
+    result = result_def(TensorType)
+    assembly_format = "$signal `,` $taps" + SIGNATURE
+
+    def __init__(self, signal: SSAValue, taps: SSAValue) -> None:
+        self.initialise([signal, taps], {})
+
+    @property
+    def span(self) -> int:
+        return shape_of(self.taps)[0]
+
+    def result_length(self) -> int:
+        count, branches = _tap_count(self.taps), self.block_length
+        require(count % branches == 0, f"frames of {branches} samples need a multiple of {branches} taps, not {count}")
+        check_shape((*shape_of(self.signal), count // branches), "the filter's loop nest")
+        return branches
 
 
 @irdl_op_definition
@@ -123,4 +157,67 @@ class UpsampleOp(SignalOp):
         return self.block_length * factor
 
 
-DIALECT = Dialect("dsp", [FirOp, WindowOp, UpsampleOp])
+def _points(*planes: SSAValue) -> int:
+    require_floats(*planes)
+    require_types(planes, [planes[0].type] * len(planes), "the planes")
+    shape = shape_of(planes[0])
+    require(shape, "a signal needs an axis of samples, but this one has shape []")
+    points = shape[-1]
+    valid = points >= FEWEST_POINTS and points.bit_count() == 1
+    require(valid, f"a transform's length must be a power of two, {FEWEST_POINTS} or more, not {points}")
+    return points
+
+
+@irdl_op_definition
+class FftOp(IRDLOperation):
+    """`numpy.fft.fft`, or with `inverse` `numpy.fft.ifft`, which divides by the length. Bins are in natural order.
+
+    %re, %im = dsp.fft inverse %a, %b : (tensor<8xf32>, tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf32>)
+    """
+
+    name = "dsp.fft"
+    inverse = opt_prop_def(UnitAttr)
+    real = operand_def(TensorType)
+    imag = operand_def(TensorType)
+    real_bins = result_def(TensorType)
+    imag_bins = result_def(TensorType)
+    assembly_format = "(`inverse` $inverse^)? $real `,` $imag" + SIGNATURE
+    traits = traits_def(Pure())
+
+    def __init__(self, real: SSAValue, imag: SSAValue, inverse: bool = False) -> None:
+        _points(real, imag)
+        properties = {"inverse": UnitAttr() if inverse else None}
+        super().__init__(operands=[real, imag], properties=properties, result_types=[real.type] * 2)
+
+    def verify_(self) -> None:
+        _points(self.real, self.imag)
+        require_types(self.results, [self.real.type] * 2, "the results")
+
+
+def _half_spectrum(signal: SSAValue) -> list[Attribute]:
+    bins = _points(signal) // 2 + 1
+    return [tensor((*shape_of(signal)[:-1], bins))] * 2
+
+
+@irdl_op_definition
+class RfftOp(IRDLOperation):
+    """`numpy.fft.rfft`: the first n/2 + 1 bins of n real samples.
+
+    %re, %im = dsp.rfft %x : (tensor<8xf32>) -> (tensor<5xf32>, tensor<5xf32>)
+    """
+
+    name = "dsp.rfft"
+    signal = operand_def(TensorType)
+    real_bins = result_def(TensorType)
+    imag_bins = result_def(TensorType)
+    assembly_format = "$signal" + SIGNATURE
+    traits = traits_def(Pure())
+
+    def __init__(self, signal: SSAValue) -> None:
+        super().__init__(operands=[signal], result_types=_half_spectrum(signal))
+
+    def verify_(self) -> None:
+        require_types(self.results, _half_spectrum(self.signal), "the results")
+
+
+DIALECT = Dialect("dsp", [FirOp, PolyphaseOp, WindowOp, UpsampleOp, FftOp, RfftOp])

@@ -23,6 +23,24 @@ def _(op: dsp.FirOp, latest: Array, taps: Array) -> Sequence[Array]:
 
 
 @meaning.register
+def _(op: dsp.PolyphaseOp, latest: Array, taps: Array) -> Sequence[Array]:
+    weighted = latest.astype(np.float64) * taps
+    return [weighted.reshape(*latest.shape[:-1], -1, op.block_length).sum(-2)]
+
+
+@meaning.register
+def _(op: dsp.FftOp, real: Array, imag: Array) -> Sequence[Array]:
+    bins = (np.fft.fft if op.inverse is None else np.fft.ifft)(real + 1j * imag.astype(np.float64))
+    return [bins.real, bins.imag]
+
+
+@meaning.register
+def _(op: dsp.RfftOp, signal: Array) -> Sequence[Array]:
+    bins = np.fft.rfft(signal.astype(np.float64))
+    return [bins.real, bins.imag]
+
+
+@meaning.register
 def _(op: dsp.WindowOp, latest: Array) -> Sequence[Array]:
     return [latest]
 

@@ -49,3 +49,29 @@
   %y = dsp.window %x last 4 : (tensor<2xf32>) -> tensor<4xf32>
   la.yield %y : tensor<4xf32>
 }
+
+// -----
+
+// CHECK: dsp.polyphase: frames of 4 samples need a multiple of 4 taps, not 6
+%x = la.input "x" : tensor<4xf32>
+%taps = la.input "taps" : tensor<6xf32>
+%y = dsp.polyphase %x, %taps : (tensor<4xf32>, tensor<6xf32>) -> tensor<4xf32>
+
+// -----
+
+// CHECK: dsp.fft: a transform's length must be a power of two, 8 or more, not 12
+%x = la.input "x" : tensor<12xf32>
+%re, %im = dsp.fft %x, %x : (tensor<12xf32>, tensor<12xf32>) -> (tensor<12xf32>, tensor<12xf32>)
+
+// -----
+
+// CHECK: dsp.fft: the planes must be (tensor<8xf32>, tensor<8xf32>), not (tensor<8xf32>, tensor<16xf32>)
+%x = la.input "x" : tensor<8xf32>
+%y = la.input "y" : tensor<16xf32>
+%re, %im = dsp.fft %x, %y : (tensor<8xf32>, tensor<16xf32>) -> (tensor<8xf32>, tensor<8xf32>)
+
+// -----
+
+// CHECK: dsp.rfft: the results must be (tensor<5xf32>, tensor<5xf32>), not (tensor<4xf32>, tensor<4xf32>)
+%x = la.input "x" : tensor<8xf32>
+%re, %im = dsp.rfft %x : (tensor<8xf32>) -> (tensor<4xf32>, tensor<4xf32>)
