@@ -63,6 +63,7 @@ def compile(
     *,
     target: str,
     device: str | None = None,
+    vitis: str | None = None,
     clock: float | None = None,
     goal: str | None = None,
     max_tiles: int | None = None,
@@ -84,7 +85,7 @@ def compile(
         "max_interval": max_interval,
         "max_utilisation": max_utilisation,
     }
-    chosen = Target.of(kind=target, device=device, clock=clock, goal=goal, **limits)
+    chosen = Target.of(kind=target, device=device, vitis=vitis, clock=clock, goal=goal, **limits)
     reference = load(source, reloadable=reloadable, state=state)
     module = reference.clone()
     pipelines.run(module, pipelines.for_target(chosen, module), progress)

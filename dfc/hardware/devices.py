@@ -47,6 +47,10 @@ LINKS = {(0, 1): 6, (0, -1): 4, (1, 0): 4, (-1, 0): 4}  # streams from a switch 
 @dataclass(frozen=True)
 class AieArray:
     platform: str
+    """`{release}` stands for the digits of a Vitis release."""
+    vitis: str
+    """The release that projects are written for by default."""
+    last_vitis: str | None = None
     columns: int = 50
     rows: int = 8
     port_columns: range = range(6, 45)
@@ -70,5 +74,6 @@ class AieArray:
 
 
 AIE_ARRAYS = {
-    "vck190": AieArray("xilinx_vck190_base_202320_1"),
+    "vck190": AieArray("xilinx_vck190_base_{release}0_1", "2023.2"),
+    "vck5000": AieArray("xilinx_vck5000_gen4x8_qdma_2_{release}0_1", "2022.2", last_vitis="2022.2"),
 }

@@ -1,5 +1,6 @@
 """What to compile for: the device, the goal and the limits."""
 
+import re
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -8,7 +9,8 @@ from dfc.support.errors import DfcError
 
 DEVICES = {"aie": tuple(AIE_ARRAYS), "hls": tuple(FPGAS)}
 GOALS = ("latency", "throughput", "area")
-_ONLY_FOR = {"clock": "hls", "max_dsp": "hls", "max_utilisation": "hls", "max_tiles": "aie"}
+_ONLY_FOR = {"clock": "hls", "max_dsp": "hls", "max_utilisation": "hls", "max_tiles": "aie", "vitis": "aie"}
+_FIRST_VITIS = "2022.2"
 _CLOCK_RANGE = (1, 500)
 
 
@@ -22,6 +24,7 @@ class Target:
     max_dsp: int | None = None
     max_interval: int | None = None
     max_utilisation: int | None = None
+    vitis: str | None = None
 
     @staticmethod
     def of(**options: Any) -> "Target":
@@ -45,6 +48,8 @@ class Target:
             if not (isinstance(given["clock"], int | float) and low <= given["clock"] <= high):
                 raise DfcError(f"--clock must be from {low} to {high} MHz, not {given['clock']}")
             given["clock"] = float(given["clock"])
+        if "vitis" in given:
+            given["vitis"] = _release(str(given["vitis"]), given["device"])
         return Target(**given)
 
     @property
@@ -54,6 +59,15 @@ class Target:
     @property
     def array(self) -> AieArray:
         return AIE_ARRAYS[self.device]
+
+    @property
+    def release(self) -> str:
+        """The Vitis release whose spelling an AI Engine project takes."""
+        return self.vitis or self.array.vitis
+
+    @property
+    def platform(self) -> str:
+        return self.array.platform.format(release=self.release.replace(".", ""))
 
     @property
     def clock_mhz(self) -> float:
@@ -75,6 +89,23 @@ class Target:
             if limit is not None:
                 budget[name] = min(budget[name], limit)
         return budget
+
+
+def options_of_platform(platform: str) -> dict[str, str] | None:
+    """The `device` and `vitis` that the name of a Vitis platform stands for, if it is one of ours."""
+    for device, array in AIE_ARRAYS.items():
+        if found := re.fullmatch(array.platform.format(release=r"(20[0-9]{2})([12])"), platform):
+            return {"device": device, "vitis": ".".join(found.groups())}
+    return None
+
+
+def _release(text: str, device: str) -> str:
+    if not re.fullmatch(r"20[0-9]{2}\.[12]", text) or text < _FIRST_VITIS:
+        raise DfcError(f"--vitis takes a release from {_FIRST_VITIS} on, such as 2024.1, not {text!r}")
+    last = AIE_ARRAYS[device].last_vitis
+    if last is not None and text > last:
+        raise DfcError(f"the last Vitis release for the {device} is {last}, not {text}")
+    return text
 
 
 def _choice(what: str, value: object, choices: tuple[str, ...]) -> str:

@@ -17,7 +17,17 @@ from dfc.tools.summary import counted, front_table, summary, vendor_table
 
 
 def _design_options(options: Namespace) -> dict[str, Any]:
-    names = ("target", "device", "clock", "max_tiles", "max_dsp", "max_utilisation", "max_interval", "reloadable")
+    names = (
+        "target",
+        "device",
+        "vitis",
+        "clock",
+        "max_tiles",
+        "max_dsp",
+        "max_utilisation",
+        "max_interval",
+        "reloadable",
+    )
     if len(dict(options.state)) < len(options.state):
         raise DfcError("--state names an input twice")
     return {name: getattr(options, name) for name in names} | {"state": dict(options.state)}

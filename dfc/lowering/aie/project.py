@@ -52,7 +52,7 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         "classes": list(classes.values()),
         "tasks": [task.label.data for task in model.tasks],
         "constructor": graph.lines,
-        "platform": model.target.array.platform,
+        "platform": model.target.platform,
         "invocations": samples.invocations,
         "tolerances": samples.tolerances,
     }

@@ -30,6 +30,7 @@ class TilePass(ModulePass):
     max_dsp: int | None = None
     max_interval: int | None = None
     max_utilisation: int | None = None
+    vitis: str | float | None = None
     finish: bool = False
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
