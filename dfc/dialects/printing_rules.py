@@ -25,7 +25,7 @@ _CPP_WORDS = _words(
     struct switch template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual
     void volatile wchar_t while xor xor_eq
     EOF INFINITY NAN NULL errno linux unix stdin stdout stderr int32 int32_t int64_t uint32_t v8float v8int32
-    expf fabsf logf sqrtf concat xset_w adf dfc hls std
+    expf fabsf logf sqrtf concat xset_w adf dfc hls std accfloat window_acquire window_release
     """
 )
 """Keywords, macros, and the types and functions that the body of a task names."""
@@ -35,6 +35,7 @@ _PROJECT_WORDS = _CPP_WORDS | _words(
     main dfc_top DFC_PROCESS hand_out_params count load params step i j k l m n p q Design versions init run wait end
     update address aie_tile async buffer cascade connect dimensions dma_fifo fifo fifo_depth heap_size input_plio
     kernel location output_plio parameter PLIO ratio runtime shim single_buffer source stack stack_size stream tile
+    window
     """
 )
 """With those, the names that an HLS top function or an ADF graph uses."""

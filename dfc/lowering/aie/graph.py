@@ -10,6 +10,7 @@ from dfc.dialects.common import int_of, ints_of, ops_in
 from dfc.dialects.locations import describe, origin
 from dfc.hardware.devices import LANES, PLIO_BITS, VECTOR_BYTES
 from dfc.lowering.aie.kernel import KernelArray, KernelPrinter
+from dfc.lowering.aie.spelling import Spelling
 from dfc.lowering.c_printer import initialiser
 from dfc.lowering.edge import Edge
 from dfc.support.errors import SourceError
@@ -32,6 +33,7 @@ class GraphPrinter:
         self.lines: list[str] = []
         self.data_files: dict[str, str] = {}
         self._edge, self._names = edge, Names(*(op.label.data for op in (*model.tasks, *model.channels)))
+        self._windows = Spelling(model.target.release).windows
         self._ends: dict[tuple[stream.ChannelOp, stream.TaskOp | None], str] = {}
         for task, (kind, printer) in kernels.items():
             self._kernel(task, kind, printer)
@@ -89,9 +91,14 @@ class GraphPrinter:
             lines.append(f'{name} = {plio}_plio::create("{name}", plio_{PLIO_BITS}_bits, "data/{name}.txt");')
             lines.append(f"location<PLIO>({name}) = shim({int_of(channel.column)});")
             self._ends[channel, None] = f"{name}.{end}[0]"
-        fifos = iter(ints_of(channel.fifos))
+        fifos, buffers = iter(ints_of(channel.fifos)), buffers_of(channel)
+        size = next((byte_size(acquire.result) for acquire in buffers.values()), 0)
         for reader, depth in zip(channel.readers, ints_of(channel.depths), strict=True):
             ends = f"{self._ends[channel, writer]}, {self._ends[channel, reader]}"
+            if buffers and self._windows:
+                ports = (f"async({self._ends[channel, e]})" if e else self._ends[channel, e] for e in (writer, reader))
+                lines.append(f"connect<window<{size}>>({', '.join(ports)});")
+                continue
             if kind != "stream" or not depth:
                 lines.append(f"connect<{'' if kind == 'buffer' else kind}>({ends});")
                 continue
@@ -100,10 +107,10 @@ class GraphPrinter:
             if in_memory(depth):
                 place = f"{next(fifos)}, {next(fifos)}, 0x{next(fifos):04x}"
                 lines.append(f"location<fifo>({net}) = dma_fifo(aie_tile, {place}, {depth * LANES});")
-        buffers = buffers_of(channel)
         for task in (task for task in (writer, *channel.readers) if task is not None and task in buffers):
             port, (column, row, ping, pong) = self._ends[channel, task], ints_of(buffers[task].at)
-            lines.append(f"dimensions({port}) = {{{byte_size(buffers[task].result) // 4}}};")
+            if not self._windows:
+                lines.append(f"dimensions({port}) = {{{size // 4}}};")
             lines.append(
                 f"location<buffer>({port}) = {{{_address((column, row, ping))}, {_address((column, row, pong))}}};"
             )

@@ -8,6 +8,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from dfc.dialects import adf, kernel, stream
 from dfc.dialects.common import F32, ancestor, dtype_of, int_of, ops_in, shape_of, terminator, users
 from dfc.hardware.devices import LANES
+from dfc.lowering.aie.spelling import Spelling
 from dfc.lowering.c_printer import COUNTERS, CPrinter
 
 _IDENTITY = "0, 0x76543210"
@@ -19,13 +20,8 @@ class KernelPort:
     channel: stream.ChannelOp
     writes: bool
 
-    @property
-    def declaration(self) -> str:
-        kind, element = self.channel.kind.data, element_type(self.channel.beat)
-        direction = "output" if self.writes else "input"
-        if kind == "buffer":
-            return f"adf::{direction}_async_buffer<{element}>& {self.name}"
-        return f"{direction}_{kind}<{element}>* {self.name}"
+    def declaration(self, spelling: Spelling) -> str:
+        return f"{spelling.parameter(self.channel.kind.data, self.writes, element_type(self.channel.beat))} {self.name}"
 
 
 @dataclass(frozen=True)
@@ -49,8 +45,9 @@ def element_type(value: SSAValue | Attribute) -> str:
 class KernelPrinter(CPrinter):
     """Names depend on nothing outside the task, so that tasks that differ only in their data print the same."""
 
-    def __init__(self, task: stream.TaskOp) -> None:
+    def __init__(self, task: stream.TaskOp, spelling: Spelling) -> None:
         super().__init__("run")
+        self.spelling = spelling
         accesses = stream.accesses_in(task)
         self.ports = [
             KernelPort(self.names.numbered("out" if writes else "in"), channel, writes)
@@ -153,10 +150,11 @@ class KernelPrinter(CPrinter):
                 self.line(f"dfc::write({text[op.channel]}, {text[op.value]}{self._last(op)});")
             case adf.AcquireOp():
                 port = text[op.channel]
-                self.line(f"{port}.acquire();")
-                self._view(op.result, self.names.claim(f"{port}_rows"), f"{port}.data()", op.writes)
+                self.line(self.spelling.lock("acquire", port))
+                elements = self.spelling.data(port, element_type(op.result))
+                self._view(op.result, self.names.claim(f"{port}_rows"), elements, op.writes)
             case adf.ReleaseOp():
-                self.line(f"{text[op.acquire.channel]}.release();")
+                self.line(self.spelling.lock("release", text[op.acquire.channel]))
             case adf.SeparatorOp():
                 self.line("chess_separator_scheduler();")
             case _:

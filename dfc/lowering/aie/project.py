@@ -7,6 +7,7 @@ from dfc.dialects import stream
 from dfc.hardware.devices import PLIO_BITS
 from dfc.lowering.aie.graph import GraphPrinter, members
 from dfc.lowering.aie.kernel import KernelPrinter
+from dfc.lowering.aie.spelling import Spelling
 from dfc.lowering.c_printer import initialiser, render
 from dfc.lowering.edge import Edge
 from dfc.lowering.samples import Samples, as_text
@@ -14,7 +15,7 @@ from dfc.support.names import Names
 
 
 def _signature(printer: KernelPrinter) -> list[str]:
-    parameters = [port.declaration for port in printer.ports]
+    parameters = [port.declaration(printer.spelling) for port in printer.ports]
     for array in (array for array in printer.arrays if array.op.is_reloadable):
         parameters.append(f"const float (&{array.name}_{'initial' * array.op.is_stored})[{array.words}]")
         parameters += [f"int32 {array.name}_version"] * array.op.is_stored
@@ -24,8 +25,9 @@ def _signature(printer: KernelPrinter) -> list[str]:
 def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], samples: Samples) -> dict[str, str]:
     files, names, classes = dict[str, str](), Names("Design"), dict[object, str]()
     kernels: dict[stream.TaskOp, tuple[str, KernelPrinter]] = {}
+    spelling = Spelling(model.target.release)
     for task in model.tasks:
-        printer = KernelPrinter(task)
+        printer = KernelPrinter(task, spelling)
         signature, arrays, body = _signature(printer), members(printer), "\n".join(printer.lines)
         key = (body, *signature, *((array.name, array.element, array.words) for array in arrays))
         if key not in classes:
@@ -53,6 +55,7 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         "tasks": [task.label.data for task in model.tasks],
         "constructor": graph.lines,
         "platform": model.target.platform,
+        "spelling": spelling,
         "invocations": samples.invocations,
         "tolerances": samples.tolerances,
     }

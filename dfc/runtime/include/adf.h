@@ -34,6 +34,8 @@ inline v8float readincr_v8(input_cascade<float>* in) {
 
 inline void writeincr(output_cascade<float>* out, v8float v) { out->port->write(&v, 8, false); }
 
+#include "dfc/adf_2022.h"
+
 namespace dfc::emu {
 
 // How each kind of argument of a kernel's function becomes a port, and is passed.
@@ -42,6 +44,7 @@ struct Argument {
     using Handle = std::remove_pointer_t<std::remove_reference_t<T>>;
     Handle handle;
 
+    Argument(Port* port) { handle.port = port; }
     static void declare(Node* node) {
         add_port(node, Handle::kind, Handle::writes, 0, std::is_integral_v<typename Handle::Element>);
     }
@@ -75,7 +78,7 @@ template <typename Class, typename... Parameters, void (Class::*FUNCTION)(Parame
 struct Function<FUNCTION> {
     template <size_t... N>
     static void call(Node* node, std::index_sequence<N...>) {
-        (static_cast<Class*>(node->object)->*FUNCTION)(Argument<Parameters>{{node->arguments[N]}}...);
+        (static_cast<Class*>(node->object)->*FUNCTION)(Argument<Parameters>{node->arguments[N]}...);
     }
 
     static void declare(const char* name) {
@@ -139,6 +142,8 @@ struct stream { static constexpr int kind = int(dfc::emu::Kind::kStream); };
 struct cascade { static constexpr int kind = int(dfc::emu::Kind::kCascade); };
 struct parameter { static constexpr int kind = int(dfc::emu::Kind::kParameter); };
 struct inferred { static constexpr int kind = -1; };
+template <unsigned BYTES>
+struct window;
 struct buffer;
 struct stack;
 struct fifo;
@@ -185,6 +190,11 @@ template <typename Type = inferred>
 struct connect {
     dfc::emu::Net* net;
     connect(Port& from, Port& to) : net(dfc::emu::add_net(&from, &to, Type::kind)) {}
+};
+
+template <unsigned BYTES>
+struct connect<window<BYTES>> : connect<> {
+    connect(Port& from, Port& to) : connect<>(from, to) { from.dimensions = to.dimensions = {BYTES / 4}; }
 };
 
 inline Location tile(int column, int row) { return {column, row}; }
