@@ -28,6 +28,8 @@ class Tensor:
     dtype: DType
     kind: Kind
     values: Array | None = None
+    stored: bool = False
+    """Whether it is a total or a trained param, which the update entry point changes on the device."""
 
 
 class Elements:
@@ -39,12 +41,17 @@ class Elements:
         self._starts = np.zeros(0, np.int64)
 
     def new(
-        self, shape: Sequence[int], dtype: DType = F32, kind: Kind = Kind.VARIABLE, values: Array | None = None
+        self,
+        shape: Sequence[int],
+        dtype: DType = F32,
+        kind: Kind = Kind.VARIABLE,
+        values: Array | None = None,
+        stored: bool = False,
     ) -> Array:
         if self.size > 1 << 29:
             raise SourceError(f"the program's tensors hold over {1 << 29:,} elements")
         table = numbered(shape, self.size)
-        self._tensors.append(Tensor(self.size, dtype, kind, values))
+        self._tensors.append(Tensor(self.size, dtype, kind, values, stored))
         self._starts = np.append(self._starts, self.size)
         self.size += table.size
         return table
@@ -72,6 +79,13 @@ class Elements:
 
     def is_fixed(self, table: Array) -> bool:
         return all(tensor.kind is not Kind.VARIABLE for tensor in self.tensors(table))
+
+    def is_stored(self, table: Array) -> bool:
+        return any(tensor.stored for tensor in self.tensors(table))
+
+    def is_foldable(self, table: Array) -> bool:
+        """Whether the host may compute with it, once, on the device's behalf."""
+        return all(tensor.kind is not Kind.VARIABLE and not tensor.stored for tensor in self.tensors(table))
 
     def where(self, table: Array, kind: Kind) -> Array:
         """Which entries of `table` are of this kind."""

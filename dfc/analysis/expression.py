@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from dfc.dialects.common import F32, DType
 from dfc.dialects.functions import REDUCTIONS
 from dfc.support.arrays import Array
 
@@ -13,13 +14,17 @@ _NO_TABLE = np.zeros(0, np.int32)
 
 @dataclass(frozen=True, eq=False)
 class Expr:
-    """`op` is a function; a reduction of `args[0]`, starting from `args[1]` if present; "read"; or "literal"."""
+    """`op` is a function; a reduction of `args[0]`, starting from `args[1]` if present; "read"; "literal"; "pick"."""
 
     op: str
     args: tuple["Expr", ...] = ()
     table: Array = field(default_factory=lambda: _NO_TABLE)
     """For a read: the element for each iteration, with one axis for each loop, broadcast where it does not vary."""
     value: float = 0.0
+    dtype: DType = F32
+    """Of a literal or a pick."""
+    entries: Array = field(default_factory=lambda: _NO_TABLE)
+    """For a pick: the values that `args[0]` chooses from."""
 
     @property
     def reduces(self) -> bool:
@@ -42,8 +47,13 @@ def read(table: Array) -> Expr:
     return Expr("read", table=np.asarray(table))
 
 
-def literal(value: float) -> Expr:
-    return Expr("literal", value=float(np.float32(value)))
+def literal(value: float, dtype: DType = F32) -> Expr:
+    """A bare number among the arguments of `call` stands for an f32 literal."""
+    return Expr("literal", value=float(np.asarray(value, dtype)), dtype=dtype)
+
+
+def pick(index: Expr, entries: Array) -> Expr:
+    return Expr("pick", (index,), dtype=entries.dtype, entries=entries)
 
 
 def call(op: str, *args: Expr | float) -> Expr:
@@ -81,6 +91,9 @@ def retable(roots: Sequence[Expr], change: Callable[[Array], Array]) -> list[Exp
 def shared(roots: Sequence[Expr]) -> list[Expr]:
     """`roots` with equal expressions made one."""
     known: dict[object, Expr] = {}
-    return rewrite(
-        roots, lambda e: known.setdefault((e.op, e.args, e.table.shape, e.table.tobytes(), e.value.hex()), e)
-    )
+
+    def first_like(e: Expr) -> Expr:
+        key = e.op, e.args, e.table.shape, e.table.tobytes(), e.value.hex(), e.dtype, e.entries.tobytes()
+        return known.setdefault(key, e)
+
+    return rewrite(roots, first_like)

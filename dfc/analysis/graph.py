@@ -10,9 +10,9 @@ from xdsl.ir import SSAValue
 
 from dfc.analysis.elements import Elements, Kind
 from dfc.analysis.expression import Expr, call, read, retable, rewrite, shared, walk
-from dfc.dialects.common import F32, DType
+from dfc.dialects.common import DType
 from dfc.dialects.functions import FUNCTIONS, REDUCTIONS
-from dfc.dialects.la import ParamOp
+from dfc.dialects.la import ParamOp, TotalOp, UpdateOp
 from dfc.support.arrays import PAD, Array, Shape, ceil_div, narrowed
 from dfc.support.limits import check_shape
 
@@ -88,11 +88,14 @@ class Loop:
     takes: list[Series] = field(default_factory=list[Series])
     makes: list[Series] = field(default_factory=list[Series])
     location: LocationAttr = field(default_factory=UnknownLoc)
+    count: Array | None = None
+    """The element that gives the trips at run time; `trips` then serves for timing alone."""
 
     @property
     def reads(self) -> list[Array]:
         inner = [table for statement in self.body for table in statement.reads]
         carried = [table for carry in self.carries for table in (carry.initial, carry.next)]
+        carried += [] if self.count is None else [self.count]
         return inner + carried + [series.whole for series in self.takes] + [series.item for series in self.makes]
 
     @property
@@ -135,7 +138,8 @@ class Port:
     elements: Array
     location: LocationAttr
     wide: bool = False
-    param: ParamOp | None = None
+    param: ParamOp | TotalOp | None = None
+    role: str | None = None
 
 
 @dataclass(eq=False)
@@ -148,6 +152,13 @@ class Graph:
     outputs: list[Port] = field(default_factory=list[Port])
     states: list[Carry] = field(default_factory=list[Carry])
     body: list[Statement] = field(default_factory=list[Statement])
+    update: UpdateOp | None = None
+
+    @property
+    def totals(self) -> list[Carry]:
+        """The states that the update entry point reads."""
+        starts = {int(port.elements.flat[0]) for port in self.params if isinstance(port.param, TotalOp)}
+        return [state for state in self.states if any(t.start in starts for t in self.elements.tensors(state.initial))]
 
     @property
     def loops(self) -> list[Loop]:
@@ -183,7 +194,7 @@ class Graph:
             return expr
 
         body = shared(rewrite(exprs, simplest))
-        fixed = all(self.elements.is_fixed(expr.table) for expr in walk(body))
+        fixed = all(self.elements.is_foldable(expr.table) for expr in walk(body))
         kind, shape = Kind.PARAM if fixed else Kind.VARIABLE, shape or (1,)
         outputs = [self.elements.new(shape, self.dtype(expr), kind) for expr in body]
         compute = Compute(label, shape + reduced, len(shape), body, outputs, location)
@@ -198,7 +209,9 @@ class Graph:
     def dtype(self, expr: Expr) -> DType:
         if expr.op == "read":
             return self.elements.dtype(expr.table)
-        return FUNCTIONS[expr.op].gives if expr.op in FUNCTIONS else F32
+        if expr.op in ("literal", "pick"):
+            return expr.dtype
+        return FUNCTIONS[REDUCTIONS[expr.op].combine if expr.reduces else expr.op].gives(self.dtype(expr.args[0]))
 
     def retable(self, change: Callable[[Array], Array]) -> None:
         """Apply `change` to every table that is read."""
@@ -207,6 +220,7 @@ class Graph:
         for carry in self.states + [carry for loop in self.loops for carry in loop.carries]:
             carry.initial, carry.next = change(carry.initial), change(carry.next)
         for loop in self.loops:
+            loop.count = None if loop.count is None else change(loop.count)
             for series in loop.takes:
                 series.whole = change(series.whole)
             for series in loop.makes:

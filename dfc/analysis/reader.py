@@ -7,10 +7,11 @@ from xdsl.dialects.builtin import LocationAttr, UnknownLoc
 from xdsl.ir import Block, Operation, SSAValue
 
 from dfc.analysis.elements import Kind
-from dfc.analysis.expression import Expr, call, literal, read, rewrite
+from dfc.analysis.expression import Expr, call, literal, pick, read, rewrite
 from dfc.analysis.graph import Carry, Channel, Compute, Graph, Loop, Port, Series, Statement, Transfer
 from dfc.dialects import la, stream
 from dfc.dialects.common import F32, dtype_of, int_of, ints_of, lanes_of, shape_of
+from dfc.dialects.la.training import is_stored
 from dfc.dialects.locations import describe
 from dfc.support.arrays import PAD, Array, Shape
 from dfc.support.errors import SourceError
@@ -23,6 +24,10 @@ def refuse(op: Operation, *_: object) -> Sequence[Array]:
     tiled = op.dialect_name() not in ("la", "rnn", "dsp")
     advice = "this pass cannot run at this stage of the pipeline" if tiled else "run dfc-decompose first"
     raise SourceError(f"unexpected {op.name}: {advice}", describe(op.location))
+
+
+def _role(port: la.InputOp | la.OutputOp) -> str | None:
+    return None if port.role is None else port.role.data
 
 
 class GraphReader:
@@ -86,14 +91,18 @@ class GraphReader:
             case la.ConstantOp():
                 return [self.elements.constant(op.value.array, dtype_of(op.result))]
             case la.InputOp():
-                graph.inputs.append(Port(op.port.data, self._fresh(op.result), op.location))
+                graph.inputs.append(Port(op.port.data, self._fresh(op.result), op.location, role=_role(op)))
                 return [graph.inputs[-1].elements]
-            case la.ParamOp():
-                elements = self._fresh(op.result, Kind.PARAM)
-                graph.params.append(Port(op.port.data, elements, op.location, param=op))
+            case la.ParamOp() | la.TotalOp():
+                elements = self.elements.new(shape_of(op.result), kind=Kind.PARAM, stored=is_stored(op))
+                name = op.port if isinstance(op, la.ParamOp) else op.label
+                graph.params.append(Port(name.data, elements, op.location, param=op))
                 return [elements]
+            case la.UpdateOp():
+                graph.update = op
+                return []
             case la.OutputOp():
-                graph.outputs.append(Port(op.port.data, operands[0], op.location, op.wide is not None))
+                graph.outputs.append(Port(op.port.data, operands[0], op.location, op.wide is not None, role=_role(op)))
                 return []
             case la.StateOp():
                 if not self.elements.is_fixed(operands[0]):
@@ -118,6 +127,8 @@ class GraphReader:
                     self._tables.update(zip(block.args, [*carried, *items], strict=True))
                     return self.read(block)
 
+                if op.counted is not None:
+                    return self.loop(int_of(op.trips), operands[:count], [], body, operands[-1])
                 return self.loop(int_of(op.trips), operands[:count], operands[count:], body)
             case _:
                 return self._decompose(op, self, *operands)
@@ -129,7 +140,9 @@ class GraphReader:
         for inner in block.ops:
             args = [exprs[value] for value in inner.operands]
             if isinstance(inner, la.ConstantOp):
-                exprs[inner.result] = literal(float(inner.value.array))
+                exprs[inner.result] = literal(float(inner.value.array), dtype_of(inner.result))
+            elif isinstance(inner, la.PickOp):
+                exprs[inner.result] = pick(args[0], inner.entries.array)
             elif isinstance(inner, la.MapOp):
                 exprs[inner.result] = call(inner.function.data, *args)
             elif isinstance(inner, la.AccumulateOp):
@@ -148,9 +161,10 @@ class GraphReader:
         initial: Sequence[Array],
         sequences: Sequence[Array],
         body: Callable[[Sequence[Array], Sequence[Array]], Sequence[Array]],
+        count: Array | None = None,
     ) -> list[Array]:
         """Add a loop with the operands and results of `la.loop`. `body(carried, items)` gives what it yields."""
-        if trips == 1 or self._unrolls:
+        if count is None and (trips == 1 or self._unrolls):
             carried, collected = initial, list[Sequence[Array]]()
             for trip in range(trips):
                 yielded = body(carried, [sequence[trip, ...] for sequence in sequences])
@@ -163,7 +177,7 @@ class GraphReader:
         def like(table: Array, shape: Shape) -> Array:
             return self.elements.new(shape, self.elements.dtype(table))
 
-        loop = Loop(trips, location=self.location)
+        loop = Loop(trips, location=self.location, count=count)
         carried = [like(table, table.shape) for table in initial]
         loop.takes = [Series(like(whole, whole.shape[1:]), whole) for whole in sequences]
         self.scope = loop.body

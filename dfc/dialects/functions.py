@@ -13,8 +13,12 @@ from dfc.support.arrays import Array
 class Function:
     arity: int
     evaluate: Callable[..., Array]
-    takes: DType = F32
-    gives: DType = F32
+    takes: tuple[DType, ...] = (F32,)
+    """All operands have the same one of these types. Integers wrap."""
+    converts_to: DType | None = None
+
+    def gives(self, operand: DType) -> DType:
+        return operand if self.converts_to is None else self.converts_to
 
 
 def _sigmoid(x: Array) -> Array:
@@ -25,6 +29,14 @@ def _if_less(a: Array, b: Array, then: Array, otherwise: Array) -> Array:
     return np.where(a < b, then, otherwise)
 
 
+def _shift_left(x: Array, places: Array) -> Array:
+    return x << np.clip(places, 0, 31)
+
+
+def _shift_right(x: Array, places: Array) -> Array:
+    return x >> np.clip(places, 0, 31)
+
+
 def _to_int(x: Array) -> Array:
     return x.astype(I32)
 
@@ -33,23 +45,29 @@ def _to_float(x: Array) -> Array:
     return x.astype(F32)
 
 
+_NUMBERS = (F32, I32)
 FUNCTIONS: dict[str, Function] = {
-    "add": Function(2, np.add),
-    "sub": Function(2, np.subtract),
-    "mul": Function(2, np.multiply),
+    "add": Function(2, np.add, _NUMBERS),
+    "sub": Function(2, np.subtract, _NUMBERS),
+    "mul": Function(2, np.multiply, _NUMBERS),
     "div": Function(2, np.divide),
-    "max": Function(2, np.maximum),
-    "min": Function(2, np.minimum),
-    "neg": Function(1, np.negative),
-    "abs": Function(1, np.abs),
+    "max": Function(2, np.maximum, _NUMBERS),
+    "min": Function(2, np.minimum, _NUMBERS),
+    "neg": Function(1, np.negative, _NUMBERS),
+    "abs": Function(1, np.abs, _NUMBERS),
     "sqrt": Function(1, np.sqrt),
     "exp": Function(1, np.exp),
     "log": Function(1, np.log),
     "tanh": Function(1, np.tanh),
     "sigmoid": Function(1, _sigmoid),
-    "if_less": Function(4, _if_less),
-    "to_int": Function(1, _to_int, gives=I32),
-    "to_float": Function(1, _to_float, takes=I32),
+    "if_less": Function(4, _if_less, _NUMBERS),
+    "floor": Function(1, np.floor),
+    "round": Function(1, np.rint),
+    "shift_left": Function(2, _shift_left, (I32,)),
+    "shift_right": Function(2, _shift_right, (I32,)),
+    "bit_and": Function(2, np.bitwise_and, (I32,)),
+    "to_int": Function(1, _to_int, converts_to=I32),
+    "to_float": Function(1, _to_float, (I32,), F32),
 }
 
 
@@ -58,6 +76,9 @@ class Reduction:
     combine: str
     identity: float
     ufunc: np.ufunc
+
+    def identity_in(self, dtype: DType) -> float:
+        return self.identity if dtype == F32 else float(np.clip(self.identity, -(2**31), 2**31 - 1))
 
 
 REDUCTIONS: dict[str, Reduction] = {

@@ -202,14 +202,13 @@ class MapOp(IRDLOperation):
                 "fabric": UnitAttr() if fabric else None,
                 "bits": None if bits is None else integer(bits),
             },
-            result_types=[vector(lanes_of(inputs[0]), FUNCTIONS[function].gives if bits is None else I32)],
+            result_types=[vector(lanes_of(inputs[0]), FUNCTIONS[function].gives(dtype_of(inputs[0])))],
         )
 
     def verify_(self) -> None:
         function = self.function.data
         if self.bits is None:
-            check_call(function, self.inputs)
-            gives = FUNCTIONS[function].gives
+            gives = check_call(function, self.inputs)
             require(dtype_of(self.result) == gives, f"{function} gives {ELEMENT_TYPES[gives]}")
         else:
             require(function in INTEGER_FUNCTIONS, f"an integer operator is one of {', '.join(INTEGER_FUNCTIONS)}")

@@ -27,8 +27,10 @@ def meaning(op: Operation, *operands: Array) -> Sequence[Array]:
 
 
 def reduce(kind: str, terms: Array, axes: Sequence[int]) -> Array:
-    """Reduce in float64, so that the reference does not depend on the order of the terms."""
-    return REDUCTIONS[kind].ufunc.reduce(terms, tuple(axes), np.float64, keepdims=True).astype(F32)
+    """Reduce floats in float64, so that the reference does not depend on the order of the terms."""
+    floats = terms.dtype.kind == "f"
+    total = REDUCTIONS[kind].ufunc.reduce(terms, tuple(axes), np.float64 if floats else terms.dtype, keepdims=True)
+    return total.astype(F32) if floats else total
 
 
 @meaning.register
@@ -44,6 +46,11 @@ def _(op: la.MovementOp, *operands: Array) -> Sequence[Array]:
 @meaning.register
 def _(op: la.MapOp, *operands: Array) -> Sequence[Array]:
     return [FUNCTIONS[op.function.data].evaluate(*operands)]
+
+
+@meaning.register
+def _(op: la.PickOp, index: Array) -> Sequence[Array]:
+    return [op.entries.array.take(index, mode="clip")]
 
 
 @meaning.register

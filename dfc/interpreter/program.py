@@ -8,7 +8,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from dfc.dialects import dsp, la, stream
-from dfc.dialects.common import dtype_of, int_of, shape_of
+from dfc.dialects.common import F32, dtype_of, int_of, producer, shape_of
+from dfc.dialects.la.training import Storage, is_total, update_of
 from dfc.interpreter.dsp import latest_samples
 from dfc.interpreter.meanings import evaluate
 from dfc.support.arrays import Array
@@ -31,6 +32,7 @@ class Interpreter:
         self._outputs: dict[str, Array] = {}
         self._running: list[_Process] = []
         self._moved = False
+        self._invocations = 0
 
     def step(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
         """Run one invocation."""
@@ -46,7 +48,29 @@ class Interpreter:
                     self._moved = True
             if not self._moved:
                 raise SourceError("the tasks deadlock: each waits for a channel that nothing fills")
+        self._invocations += 1
         return self._outputs
+
+    def update(self, rate: float) -> float:
+        """End the batch of all invocations since the last update, and give its loss."""
+        update, storage = update_of(self._module), Storage(self._module)
+        if update is None or not self._invocations:
+            raise SourceError("there is nothing to update" if update else "the program has no la.update")
+        totals = np.zeros(storage.size + 1, F32)
+        for state in list(self._state):
+            if isinstance(op := state.owner, la.StateOp) and is_total(op.initial):
+                totals[storage.behind(op.initial)] = self._state.pop(state)
+        values = {value: totals[table] for value, table in storage.tables.items() if is_total(value)}
+        values |= zip(update.body.block.args, np.array([rate, self._invocations], F32), strict=True)
+        *ops, end = update.body.block.ops
+        for op in ops:
+            if isinstance(op, la.AdjustOp):
+                name = producer(op.param, la.ParamOp).port.data
+                self.params[name] = self._values[op.param] + values[op.change]
+            else:
+                values.update(zip(op.results, evaluate(op, [values[value] for value in op.operands]), strict=True))
+        self._invocations = 0
+        return float(values[end.operands[0]])
 
     def _run(self, block: Block, task: stream.TaskOp | None) -> _Process:
         for op in block.ops:
@@ -67,7 +91,8 @@ class Interpreter:
     def _loop(self, op: la.LoopOp, task: stream.TaskOp | None) -> _Process:
         count, operands = int_of(op.carried), [self._values[value] for value in op.inputs]
         carried, items = operands[:count], list[list[Array]]()
-        for trip in range(int_of(op.trips)):
+        trips = int_of(op.trips) if op.counted is None else int(operands.pop())
+        for trip in range(trips):
             arguments = carried + [np.asarray(sequence[trip]) for sequence in operands[count:]]
             self._values.update(zip(op.body.block.args, arguments, strict=True))
             yielded = yield from self._run(op.body.block, task)
@@ -84,6 +109,8 @@ class Interpreter:
                 self._outputs[op.port.data] = values[op.value].astype(np.int64) if op.wide else values[op.value]
             case la.ParamOp():
                 values[op.result] = self.params.get(op.port.data, op.value.array)
+            case la.TotalOp():
+                values[op.result] = np.zeros(shape_of(op.result), F32)
             case la.StateOp():
                 values[op.result] = self._state.get(op.result, values[op.initial])
             case la.NextOp():
@@ -98,7 +125,7 @@ class Interpreter:
                     self._queues[op.channel, reader].extend(values[op.value])
             case stream.TaskOp():
                 self._running.append(self._run(op.body.block, op))
-            case stream.ChannelOp() | stream.TargetOp():
+            case stream.ChannelOp() | stream.TargetOp() | la.UpdateOp():
                 pass
             case _:
                 values.update(zip(op.results, evaluate(op, [values[value] for value in op.operands]), strict=True))

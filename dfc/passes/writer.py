@@ -21,6 +21,7 @@ class GraphWriter:
         self.location: LocationAttr = UnknownLoc()
         self._elements = elements
         self._values = Locator[SSAValue]()
+        self._params: dict[SSAValue, SSAValue] = {}
         for table, value in elements.outside:
             self._values.define(table, value)
 
@@ -52,17 +53,21 @@ class GraphWriter:
     def sources(self, graph: Graph) -> None:
         for port in graph.inputs:
             self.location = port.location
-            self.add(la.InputOp(port.name, port.elements.shape, self._elements.dtype(port.elements)), port.elements)
+            dtype = self._elements.dtype(port.elements)
+            self.add(la.InputOp(port.name, port.elements.shape, dtype, port.role), port.elements)
         for port in graph.params:
             assert port.param is not None
             self.location = port.location
-            self.add(port.param.clone(), port.elements)
+            self.add(port.param.clone(self._params), port.elements)
         self.statements([statement for statement in graph.body if graph.is_fixed(statement)])
 
     def sinks(self, graph: Graph) -> None:
         for port in graph.outputs:
             self.location = port.location
-            self.add(la.OutputOp(port.name, self.view(port.elements), port.wide))
+            self.add(la.OutputOp(port.name, self.view(port.elements), port.wide, port.role))
+        if graph.update is not None:
+            self.location = graph.update.location
+            self.add(graph.update.clone(self._params))
 
     def step(self, states: Sequence[Carry], body: Sequence[Statement]) -> None:
         values: list[SSAValue] = []
@@ -107,7 +112,9 @@ class GraphWriter:
                 continue
             args = [scalars[arg] for arg in expr.args]
             if expr.op == "literal":
-                scalar = la.ConstantOp(expr.value, scalar=True)
+                scalar = la.ConstantOp(np.asarray(expr.value, expr.dtype), scalar=True)
+            elif expr.op == "pick":
+                scalar = la.PickOp(args[0], expr.entries)
             else:
                 scalar = la.AccumulateOp(expr.op, *args) if expr.reduces else la.MapOp(expr.op, *args)
             body.add_op(scalar)
@@ -123,6 +130,7 @@ class GraphWriter:
     def _loop(self, loop: Loop) -> None:
         initial = [self.view(carry.initial) for carry in loop.carries]
         sequences = [self.view(series.whole) for series in loop.takes]
+        count = None if loop.count is None else self.view(loop.count)
         arguments = [carry.elements for carry in loop.carries] + [series.item for series in loop.takes]
         outer, self.block = self.block, Block(arg_types=[tensor(t.shape, self._elements.dtype(t)) for t in arguments])
         for table, value in zip(arguments, self.block.args, strict=True):
@@ -131,7 +139,7 @@ class GraphWriter:
         yielded = [carry.next for carry in loop.carries] + [series.item for series in loop.makes]
         self.add(la.YieldOp(*map(self.view, yielded)))
         body, self.block, self.location = self.block, outer, loop.location
-        self.add(la.LoopOp(loop.trips, initial, sequences, body), *loop.outputs)
+        self.add(la.LoopOp(loop.trips, initial, sequences, body, count), *loop.outputs)
 
 
 def replace_body(op: Operation, block: Block) -> None:

@@ -1,21 +1,45 @@
 """The `la` dialect: a step function on tensors.
 
 `program` holds its ports, constants and state; `math` and `movement` say what the user meant;
-`core` holds the few forms that those decompose into.
+`core` holds the few forms that those decompose into; `training` holds the update entry point.
 """
 
 from xdsl.ir import Dialect
 
 from dfc.dialects.data import DataAttr
-from dfc.dialects.la.core import AccumulateOp, GenericOp, LoopOp, ReindexOp, YieldOp
+from dfc.dialects.la.core import AccumulateOp, GenericOp, LoopOp, PickOp, ReindexOp, YieldOp
 from dfc.dialects.la.math import ArgMaxOp, LookupOp, MapOp, MatMulOp, ReduceOp, SoftmaxOp
 from dfc.dialects.la.movement import ConcatOp, MovementOp, ReshapeOp, SliceOp, TransposeOp
 from dfc.dialects.la.program import ConstantOp, InputOp, NextOp, OutputOp, ParamOp, StateOp
+from dfc.dialects.la.training import AdjustOp, TotalOp, UpdateOp
 
 __all__ = [
-    "AccumulateOp", "ArgMaxOp", "ConcatOp", "ConstantOp", "GenericOp", "InputOp", "LookupOp", "LoopOp", "MapOp",
-    "MatMulOp", "MovementOp", "NextOp", "OutputOp", "ParamOp", "ReduceOp", "ReindexOp", "ReshapeOp", "SliceOp",
-    "SoftmaxOp", "StateOp", "TransposeOp", "YieldOp",
+    "AccumulateOp",
+    "AdjustOp",
+    "ArgMaxOp",
+    "ConcatOp",
+    "ConstantOp",
+    "GenericOp",
+    "InputOp",
+    "LookupOp",
+    "LoopOp",
+    "MapOp",
+    "MatMulOp",
+    "MovementOp",
+    "NextOp",
+    "OutputOp",
+    "ParamOp",
+    "PickOp",
+    "ReduceOp",
+    "ReindexOp",
+    "ReshapeOp",
+    "SliceOp",
+    "SoftmaxOp",
+    "StateOp",
+    "TotalOp",
+    "TransposeOp",
+    "UpdateOp",
+    "YieldOp",
 ]  # fmt: skip
 
 DIALECT = Dialect(
@@ -24,7 +48,8 @@ DIALECT = Dialect(
         *(InputOp, OutputOp, ConstantOp, ParamOp, StateOp, NextOp),
         *(MapOp, MatMulOp, ReduceOp, SoftmaxOp, ArgMaxOp, LookupOp),
         *(ReshapeOp, TransposeOp, SliceOp, ConcatOp),
-        *(GenericOp, AccumulateOp, ReindexOp, LoopOp, YieldOp),
+        *(GenericOp, AccumulateOp, PickOp, ReindexOp, LoopOp, YieldOp),
+        *(TotalOp, UpdateOp, AdjustOp),
     ],
     [DataAttr],
 )

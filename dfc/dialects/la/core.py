@@ -23,7 +23,7 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
 
 from dfc.dialects.common import (
     ELEMENT_TYPES,
-    F32,
+    I32,
     Int,
     Ints,
     ancestor,
@@ -40,7 +40,7 @@ from dfc.dialects.common import (
     terminator,
 )
 from dfc.dialects.data import DataAttr
-from dfc.dialects.la.math import SIGNATURE, check_reduction, require_floats
+from dfc.dialects.la.math import SIGNATURE, check_reduction
 from dfc.dialects.la.movement import MovementOp
 from dfc.support.arrays import PAD, Array, Shape, take
 
@@ -110,8 +110,32 @@ class AccumulateOp(IRDLOperation):
 
     def verify_(self) -> None:
         require(isinstance(self.parent_op(), GenericOp), "la.accumulate must stand in la.generic")
-        require_floats(*self.operands, self.result)
+        require_types(self.operands, [self.result.type] * len(self.operands), "the operands")
         check_reduction(self.kind.data)
+
+
+@irdl_op_definition
+class PickOp(IRDLOperation):
+    """Inside `la.generic`: an entry of a constant table. The index is clamped to the table.
+
+    %y = la.pick %i from <f32[3] [0.5, 1.0, 4.0]> : (i32) -> f32
+    """
+
+    name = "la.pick"
+    entries = prop_def(DataAttr)
+    index = operand_def(ELEMENT_TYPES[I32])
+    result = result_def()
+    assembly_format = "$index `from` $entries" + SIGNATURE
+    traits = traits_def(Pure())
+
+    def __init__(self, index: SSAValue, entries: Array) -> None:
+        data = DataAttr.of(entries)
+        super().__init__(operands=[index], properties={"entries": data}, result_types=[ELEMENT_TYPES[data.array.dtype]])
+
+    def verify_(self) -> None:
+        require(isinstance(self.parent_op(), GenericOp), "la.pick must stand in la.generic")
+        require(self.entries.array.ndim == 1, "the table must have one axis")
+        require_types([self.result], [ELEMENT_TYPES[self.entries.array.dtype]], "the result")
 
 
 @irdl_op_definition
@@ -202,13 +226,13 @@ class GenericOp(IRDLOperation):
         loops = zip(block.args, self.operand_loops, strict=True)
         varying: set[SSAValue] = {arg for arg, used in loops if max(used, default=-1) >= self.rank}
         for op in block.ops:
-            scalar = op.name in ("la.map", "la.constant", "la.accumulate", "la.yield")
+            scalar = op.name in ("la.map", "la.pick", "la.constant", "la.accumulate", "la.yield")
             scalar &= all(result.type in ELEMENT_TYPES.values() for result in op.results)
             require(scalar, f"{op.name} on these types cannot stand in la.generic")
-            require(op.name != "la.constant" or dtype_of(op.results[0]) == F32, "a constant in the body must be f32")
             after = op.operands[1:] if isinstance(op, AccumulateOp) else op.operands
             if not varying.isdisjoint(after):
-                require(op.name == "la.map", "a value that varies with a reduction loop must be accumulated")
+                maps = op.name in ("la.map", "la.pick")
+                require(maps, "a value that varies with a reduction loop must be accumulated")
                 varying.update(op.results)
 
 
@@ -220,6 +244,9 @@ class LoopOp(IRDLOperation):
     each other operand, taken along its first axis. It yields the next carried values, and then any items to collect.
     The results are the last carried values, and then the collected items, stacked.
 
+    With `counted`, which only a task can use, the last operand is the number of trips, an i32 from 0 up, and `trips`
+    serves for timing alone. Such a loop takes and collects no items: its body uses channels.
+
     %sum = la.loop 5 carrying 1(%zero, %xs) : (tensor<2xf32>, tensor<5x2xf32>) -> tensor<2xf32> {
     ^bb0(%s: tensor<2xf32>, %x: tensor<2xf32>):
       %t = la.map "add"(%s, %x) : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
@@ -230,17 +257,26 @@ class LoopOp(IRDLOperation):
     name = "la.loop"
     trips = prop_def(Int)
     carried = prop_def(Int)
+    counted = opt_prop_def(UnitAttr)
     inputs = var_operand_def(TensorType)
     outputs = var_result_def(TensorType)
     body = region_def("single_block")
-    assembly_format = "$trips `carrying` $carried `` `(` $inputs `)`" + SIGNATURE + " $body"
+    assembly_format = "$trips (`counted` $counted^)? `carrying` $carried `` `(` $inputs `)`" + SIGNATURE + " $body"
 
-    def __init__(self, trips: int, initial: Sequence[SSAValue], sequences: Sequence[SSAValue], body: Block) -> None:
+    def __init__(
+        self,
+        trips: int,
+        initial: Sequence[SSAValue],
+        sequences: Sequence[SSAValue],
+        body: Block,
+        count: SSAValue | None = None,
+    ) -> None:
+        counted, last = (None, []) if count is None else (UnitAttr(), [count])
         items = terminator(body, YieldOp).values[len(initial) :]
         stacked = [tensor((trips, *shape_of(item)), dtype_of(item)) for item in items]
         super().__init__(
-            operands=[[*initial, *sequences]],
-            properties={"trips": integer(trips), "carried": integer(len(initial))},
+            operands=[[*initial, *sequences, *last]],
+            properties={"trips": integer(trips), "carried": integer(len(initial)), "counted": counted},
             result_types=[[value.type for value in initial] + stacked],
             regions=[Region(body)],
         )
@@ -250,10 +286,16 @@ class LoopOp(IRDLOperation):
         require(ancestor(self, LoopOp) is None, "loops do not nest")
         require(trips > 0 and 0 <= carried <= len(self.inputs), "a loop needs trips, and a start for what it carries")
         state, sequences = [value.type for value in self.inputs[:carried]], self.inputs[carried:]
+        yielded = terminator(block, YieldOp).values
+        if self.counted is not None:
+            parent = self.parent_op()
+            require(parent and parent.name == "stream.task", "a counted loop must stand in a task")
+            require_types(sequences, [tensor((), I32)], "the operands after the carried ones")
+            require(len(yielded) == carried, "a counted loop cannot collect items")
+            sequences = ()
         require(all(shape_of(v)[:1] == (trips,) for v in sequences), f"each sequence must have {trips} items")
         items = [tensor(shape_of(value)[1:], dtype_of(value)) for value in sequences]
         require_types(block.args, state + items, "the body's arguments")
-        yielded = terminator(block, YieldOp).values
         require_types(yielded[:carried], state, "the carried values")
         stacked = [tensor((trips, *shape_of(item)), dtype_of(item)) for item in yielded[carried:]]
         require_types(self.outputs, state + stacked, "the results")

@@ -21,6 +21,7 @@ from xdsl.utils.exceptions import VerifyException
 from dfc.dialects.common import (
     ELEMENT_TYPES,
     F32,
+    DType,
     Int,
     Ints,
     dtype_of,
@@ -77,11 +78,15 @@ def without_axes(shape: Shape, axes: Sequence[int]) -> Shape:
     return tuple(extent for axis, extent in enumerate(shape) if axis not in axes)
 
 
-def check_call(function: str, inputs: Sequence[SSAValue]) -> None:
+def check_call(function: str, inputs: Sequence[SSAValue]) -> DType:
+    """Gives the element type of the result."""
     require(function in FUNCTIONS, f"unknown function '{function}'; choose from {', '.join(FUNCTIONS)}")
     known = FUNCTIONS[function]
     require(len(inputs) == known.arity, f"{function} takes {known.arity} operands, not {len(inputs)}")
-    require(all(dtype_of(v) == known.takes for v in inputs), f"{function} takes {ELEMENT_TYPES[known.takes]}")
+    dtypes = set(map(dtype_of, inputs))
+    require(len(dtypes) == 1, f"the operands of {function} must have one element type")
+    require(dtypes.issubset(known.takes), f"{function} takes {ELEMENT_TYPES[known.takes[0]]}")
+    return known.gives(dtypes.pop())
 
 
 def check_reduction(kind: str) -> None:
@@ -92,7 +97,8 @@ def check_reduction(kind: str) -> None:
 class MapOp(InferredOp):
     """An element-wise function of tensors, which broadcast as in NumPy, or of scalars.
 
-    `if_less(a, b, x, y)` is `x` where `a < b`, and `y` elsewhere. `to_int` rounds toward zero.
+    `if_less(a, b, x, y)` is `x` where `a < b`, and `y` elsewhere. `to_int` rounds toward zero, and `round` to
+    the nearest, ties to even. Integers wrap. A shift is by 0 to 31 places, and `shift_right` rounds down.
 
     %y = la.map "max"(%x, %zero) : (tensor<4xf32>, tensor<f32>) -> tensor<4xf32>
     """
@@ -108,8 +114,7 @@ class MapOp(InferredOp):
         self.initialise([inputs], {"function": StringAttr(function)})
 
     def infer(self) -> Attribute:
-        check_call(self.function.data, self.inputs)
-        gives = FUNCTIONS[self.function.data].gives
+        gives = check_call(self.function.data, self.inputs)
         if any(isinstance(value.type, TensorType) for value in self.inputs):
             return tensor(broadcast(*map(shape_of, self.inputs)), gives)
         return ELEMENT_TYPES[gives]

@@ -23,24 +23,31 @@ from dfc.dialects.la.core import LoopOp
 
 @irdl_op_definition
 class InputOp(IRDLOperation):
-    """A port that gives one tensor for each invocation.
+    """A port that gives one tensor for each invocation. One with the role "label" is fed only for training.
 
     %x = la.input "x" : tensor<1x16xf32>
     """
 
     name = "la.input"
     port = prop_def(StringAttr)
+    role = opt_prop_def(StringAttr)
     result = result_def(TensorType)
-    assembly_format = "$port attr-dict `:` type($result)"
+    assembly_format = "$port (`role` $role^)? attr-dict `:` type($result)"
     traits = traits_def(HasParent(ModuleOp))
 
-    def __init__(self, port: str, shape: Sequence[int], dtype: DTypeLike = F32) -> None:
+    def __init__(self, port: str, shape: Sequence[int], dtype: DTypeLike = F32, role: str | None = None) -> None:
         super().__init__(properties={"port": StringAttr(port)}, result_types=[tensor(shape, dtype)])
+        self.role = None if role is None else StringAttr(role)
+
+    def verify_(self) -> None:
+        _require_role(self, "label")
 
 
 @irdl_op_definition
 class OutputOp(IRDLOperation):
     """A port that takes one tensor for each invocation. With `wide`, the host widens i32 to 64 bits.
+
+    One with the role "layer" is sent only when the host asks for it.
 
     la.output "y" %y : tensor<1x4xf32>
     """
@@ -48,15 +55,25 @@ class OutputOp(IRDLOperation):
     name = "la.output"
     port = prop_def(StringAttr)
     wide = opt_prop_def(UnitAttr)
+    role = opt_prop_def(StringAttr)
     value = operand_def(TensorType)
-    assembly_format = "$port (`wide` $wide^)? $value attr-dict `:` type($value)"
+    assembly_format = "$port (`role` $role^)? (`wide` $wide^)? $value attr-dict `:` type($value)"
     traits = traits_def(HasParent(ModuleOp))
 
-    def __init__(self, port: str, value: SSAValue, wide: bool = False) -> None:
+    def __init__(self, port: str, value: SSAValue, wide: bool = False, role: str | None = None) -> None:
         super().__init__(operands=[value], properties={"port": StringAttr(port), "wide": UnitAttr() if wide else None})
+        self.role = None if role is None else StringAttr(role)
 
     def verify_(self) -> None:
         require(self.wide is None or dtype_of(self.value) == I32, "only an i32 output can be wide")
+        _require_role(self, "layer")
+
+
+def _require_role(port: InputOp | OutputOp, role: str) -> None:
+    if port.role is not None:
+        require(port.role.data == role, f'the only role of such a port is "{role}"')
+        trains = port.parent and any(op.name == "la.update" for op in port.parent.ops)
+        require(trains, "only a program with la.update can give a port a role")
 
 
 def _require_data(data: DataAttr, result: SSAValue) -> None:

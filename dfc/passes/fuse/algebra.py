@@ -39,7 +39,7 @@ def _drop_identity(expr: Expr) -> Expr:
 
 
 def _is_fixed(graph: Graph, expr: Expr) -> bool:
-    return all(graph.elements.is_fixed(inner.table) and not inner.reduces for inner in walk([expr]))
+    return all(graph.elements.is_foldable(inner.table) and not inner.reduces for inner in walk([expr]))
 
 
 def _span(*exprs: Expr) -> Shape:

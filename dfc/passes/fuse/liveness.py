@@ -15,6 +15,7 @@ class _Liveness:
     def __init__(self, graph: Graph) -> None:
         self._live = np.zeros(graph.elements.size + 1, bool)
         self._mark(port.elements for port in graph.outputs)
+        self._mark(state.elements for state in graph.totals)
         count = -1
         while count != (count := int(self._live.sum())):
             self._scope(graph.body)

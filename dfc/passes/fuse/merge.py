@@ -52,6 +52,14 @@ def _substitute(
 def _merge_into_producers(graph: Graph, scope: list[Statement]) -> None:
     """Append each element-wise nest to the last of its producers, by when all its operands exist."""
     makers, kept = Locator[tuple[Statement, int]](), dict[Statement, int]()
+    # A total is added up apart from the results, so that inference can leave it alone.
+    sums = Locator[None]()
+    for state in graph.totals:
+        sums.define(state.elements, None)
+
+    def sums_up(statement: Statement) -> bool:
+        return bool(sums.holders) and any(map(sums.holding, statement.reads))
+
     for statement in scope:
         producers = [
             maker for table in statement.reads for maker, _ in makers.holding(table) if not graph.is_fixed(maker)
@@ -62,6 +70,8 @@ def _merge_into_producers(graph: Graph, scope: list[Statement]) -> None:
             and isinstance(host, Compute)
             and statement.reduction is None
             and _small_enough(statement, host)
+            and not sums_up(statement)
+            and not sums_up(host)
             and (visits := _visits(statement, host, makers)) is not None
         ):
             order = np.argsort(visits, axis=None).reshape(host.shape + (1,) * (len(host.extents) - host.rank))

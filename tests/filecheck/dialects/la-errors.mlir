@@ -180,9 +180,9 @@ la.loop 2 carrying 0() : () -> () {
 
 // -----
 
-// CHECK: error: la.map: neg takes f32
+// CHECK: error: la.map: exp takes f32
 %x = la.input "x" : tensor<4xi32>
-%y = la.map "neg"(%x) : (tensor<4xi32>) -> tensor<4xi32>
+%y = la.map "exp"(%x) : (tensor<4xi32>) -> tensor<4xi32>
 
 // -----
 
@@ -421,10 +421,26 @@ la.generic "g" [4] ""() : () -> () {
 
 // -----
 
-// CHECK: error: la.generic: a constant in the body must be f32
-%y = la.generic "g" [4] ""() : () -> tensor<4xi32> {
+// CHECK: error: la.pick: the table must have one axis
+%y = la.generic "g" [4] ""() : () -> tensor<4xf32> {
   %c = la.constant <i32[] [1]> : i32
-  la.yield %c : i32
+  %p = la.pick %c from <f32[1, 2] [1.0, 2.0]> : (i32) -> f32
+  la.yield %p : f32
+}
+
+// -----
+
+// CHECK: error: la.map: the operands of add must have one element type
+%x = la.input "x" : tensor<4xi32>
+%z = la.input "z" : tensor<4xf32>
+%y = la.map "add"(%x, %z) : (tensor<4xi32>, tensor<4xf32>) -> tensor<4xi32>
+
+// -----
+
+// CHECK: error: la.loop: a counted loop must stand in a task
+%n = la.input "n" : tensor<i32>
+la.loop 4 counted carrying 0(%n) : (tensor<i32>) -> () {
+  la.yield
 }
 
 // -----
