@@ -140,6 +140,7 @@ class Port:
     wide: bool = False
     param: ParamOp | TotalOp | None = None
     role: str | None = None
+    host: str | None = None
 
 
 @dataclass(eq=False)

@@ -26,8 +26,10 @@ def refuse(op: Operation, *_: object) -> Sequence[Array]:
     raise SourceError(f"unexpected {op.name}: {advice}", describe(op.location))
 
 
-def _role(port: la.InputOp | la.OutputOp) -> str | None:
-    return None if port.role is None else port.role.data
+def _port(op: la.InputOp | la.OutputOp, elements: Array) -> Port:
+    role, host = (None if name is None else name.data for name in (op.role, op.host))
+    wide = isinstance(op, la.OutputOp) and op.wide is not None
+    return Port(op.port.data, elements, op.location, wide, role=role, host=host)
 
 
 class GraphReader:
@@ -91,7 +93,7 @@ class GraphReader:
             case la.ConstantOp():
                 return [self.elements.constant(op.value.array, dtype_of(op.result))]
             case la.InputOp():
-                graph.inputs.append(Port(op.port.data, self._fresh(op.result), op.location, role=_role(op)))
+                graph.inputs.append(_port(op, self._fresh(op.result)))
                 return [graph.inputs[-1].elements]
             case la.ParamOp() | la.TotalOp():
                 elements = self.elements.new(shape_of(op.result), kind=Kind.PARAM, stored=is_stored(op))
@@ -102,7 +104,7 @@ class GraphReader:
                 graph.update = op
                 return []
             case la.OutputOp():
-                graph.outputs.append(Port(op.port.data, operands[0], op.location, op.wide is not None, role=_role(op)))
+                graph.outputs.append(_port(op, operands[0]))
                 return []
             case la.StateOp():
                 if not self.elements.is_fixed(operands[0]):

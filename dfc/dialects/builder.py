@@ -14,6 +14,7 @@ from dfc.dialects.common import F32, dtype_of, shape_of, tensor
 from dfc.dialects.locations import describe
 from dfc.support.arrays import Array, numbered
 from dfc.support.errors import SourceError
+from dfc.support.host_types import word_shape, word_type
 from dfc.support.limits import MAX_OPS, check_shape
 
 Operand = SSAValue | float
@@ -45,10 +46,13 @@ class Builder:
         return op.results
 
     def input(self, name: str, shape: Sequence[int], dtype: DTypeLike = F32) -> SSAValue:
-        return self.add(lambda: la.InputOp(name, shape, dtype))[0]
+        """`dtype` is the host's. A narrower integer gives i32, and complex64 gives f32 with a last axis of 2."""
+        words = word_type(dtype)
+        host = None if words == np.dtype(dtype) else np.dtype(dtype).name
+        return self.add(lambda: la.InputOp(name, word_shape(tuple(shape), dtype), words, host=host))[0]
 
-    def output(self, name: str, value: SSAValue, wide: bool = False) -> None:
-        self.add(lambda: la.OutputOp(name, value, wide))
+    def output(self, name: str, value: SSAValue, wide: bool = False, host: str | None = None) -> None:
+        self.add(lambda: la.OutputOp(name, value, wide, host=host))
 
     def constant(self, values: ArrayLike) -> SSAValue:
         return self.add(lambda: la.ConstantOp(np.asarray(values, F32)))[0]

@@ -48,8 +48,8 @@ def _check(name: str, following: str, inputs: Mapping[str, la.InputOp], outputs:
         if wanted not in ports:
             raise SourceError(f"{option}: there is no {kind} '{wanted}'; the {kind}s are {', '.join(ports) or 'none'}")
     values = inputs[name].result, outputs[following].value
-    if any(dtype_of(value) != F32 for value in values):
-        raise SourceError(f"{option}: a state must hold float32")
+    if any(dtype_of(value) != F32 for value in values) or inputs[name].host != outputs[following].host:
+        raise SourceError(f"{option}: a state must hold float32, or complex64 on both sides")
     before, after = (list(shape_of(value)) for value in values)
     if before != after:
         raise SourceError(f"{option}: '{name}' has shape {before}, but '{following}' has {after}")

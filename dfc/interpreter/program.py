@@ -8,12 +8,14 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from dfc.dialects import dsp, la, stream
-from dfc.dialects.common import F32, dtype_of, int_of, producer, shape_of
+from dfc.dialects.common import F32, int_of, producer, shape_of
+from dfc.dialects.la.program import host_type
 from dfc.dialects.la.training import Storage, is_total, update_of
 from dfc.interpreter.dsp import latest_samples
 from dfc.interpreter.meanings import evaluate
 from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
+from dfc.support.host_types import COMPLEX, from_words, to_words
 
 _Process = Generator[None, None, list[Array]]
 """Yields whenever it waits for a channel, and returns what its block yields."""
@@ -104,11 +106,12 @@ class Interpreter:
         values = self._values
         match op:
             case la.InputOp():
-                values[op.result] = np.asarray(self._inputs[op.port.data], dtype_of(op.result))
+                values[op.result] = to_words(self._inputs[op.port.data], host_type(op))
             case la.OutputOp():
-                self._outputs[op.port.data] = values[op.value].astype(np.int64) if op.wide else values[op.value]
+                self._outputs[op.port.data] = from_words(values[op.value], host_type(op))
             case la.ParamOp():
-                values[op.result] = self.params.get(op.port.data, op.value.array)
+                given = self.params.get(op.port.data, op.value.array)
+                values[op.result] = to_words(given, COMPLEX) if np.iscomplexobj(given) else given
             case la.TotalOp():
                 values[op.result] = np.zeros(shape_of(op.result), F32)
             case la.StateOp():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from math import prod
 
@@ -13,11 +14,13 @@ from dfc.analysis.design import beats_at_edge
 from dfc.analysis.memory import reloadable_arrays
 from dfc.dialects import kernel, la, stream
 from dfc.dialects.common import dtype_of, lanes_of, ops_in, shape_of
+from dfc.dialects.la.program import host_type
 from dfc.dialects.locations import describe
 from dfc.interpreter import Interpreter
 from dfc.runtime.manifest import Manifest, Port, Slot, Tensor
 from dfc.support.arrays import PAD, Array, numbered
 from dfc.support.errors import SourceError
+from dfc.support.host_types import host_shape
 
 
 class Edge:
@@ -63,20 +66,9 @@ class Edge:
 
         return Manifest(
             stream.target_of(self._module).kind,
-            [Tensor(op.port.data, shape_of(op.result), dtype_of(op.result).name) for op in inputs],
-            [
-                Tensor(
-                    op.port.data,
-                    shape_of(op.value),
-                    "int64" if op.wide else dtype_of(op.value).name,
-                    self._table(op.value).ravel(),
-                )
-                for op in outputs
-            ],
-            [
-                Tensor(op.port.data, shape_of(op.result), "float32", origin=op.origin and op.origin.data)
-                for op in ops_in(block, la.ParamOp)
-            ],
+            [_tensor(op, op.result) for op in inputs],
+            [replace(_tensor(op, op.value), layout=self._table(op.value).ravel()) for op in outputs],
+            [replace(_tensor(op, op.result), origin=op.origin and op.origin.data) for op in ops_in(block, la.ParamOp)],
             [
                 port(channel, np.concatenate([self._table(v).ravel() for v in by_channel[channel]]))
                 for channel in inward
@@ -110,6 +102,11 @@ class Edge:
             return None
         source = array.initial.owner
         return source.value.array if isinstance(source, la.ConstantOp) else self._prepared[str(self.slots.index(array))]
+
+
+def _tensor(port: la.InputOp | la.OutputOp | la.ParamOp, value: SSAValue) -> Tensor:
+    dtype = host_type(port)
+    return Tensor(port.port.data, host_shape(shape_of(value), dtype), dtype)
 
 
 def _slice(arrays: Sequence[kernel.ArrayOp]) -> list[Operation]:

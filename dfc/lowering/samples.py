@@ -6,8 +6,9 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
 from dfc.interpreter import interpret
-from dfc.runtime.manifest import Manifest
+from dfc.runtime.manifest import Manifest, Tensor
 from dfc.support.arrays import Array
+from dfc.support.host_types import from_words, to_words, word_shape, word_type
 
 _INVOCATIONS, _OF_LONG_SEQUENCES = 4, 2
 _LONG = 1024
@@ -25,17 +26,21 @@ class Samples:
     tolerances: list[float]
 
 
+def _random(rng: np.random.Generator, tensor: Tensor, count: int) -> Array:
+    values = rng.random((count, *word_shape(tensor.shape, tensor.dtype))) * 4 - 2
+    unsigned = np.dtype(tensor.dtype).kind == "u"
+    return from_words((abs(values) if unsigned else values).astype(word_type(tensor.dtype)), tensor.dtype)
+
+
 def make_samples(reference: ModuleOp | None, manifest: Manifest) -> Samples:
     long = sum(port.words for port in manifest.input_ports) > _LONG
     count = _OF_LONG_SEQUENCES if long else _INVOCATIONS
     rng = np.random.default_rng(0)
-    inputs = {
-        tensor.name: (rng.random((count, *tensor.shape)) * 4 - 2).astype(tensor.dtype) for tensor in manifest.inputs
-    }
+    inputs = {tensor.name: _random(rng, tensor, count) for tensor in manifest.inputs}
     outputs = {} if reference is None else interpret(reference, inputs or {"": np.zeros(count)})
     words = np.full((count, sum(port.words for port in manifest.output_ports)), np.nan)
     for tensor in manifest.outputs if outputs else ():
-        words[:, tensor.layout] = outputs[tensor.name].reshape(count, -1)
+        words[:, tensor.layout] = to_words(outputs[tensor.name], tensor.dtype).reshape(count, -1)
     ends = np.cumsum([port.words for port in manifest.output_ports])
     expected = [
         part.reshape(-1, port.lanes)

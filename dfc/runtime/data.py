@@ -54,8 +54,10 @@ def check_names(given: Sequence[str], tensors: Sequence[Tensor], what: str, comp
 def converted(values: ArrayLike, tensor: Tensor, leading: bool) -> Array:
     """`values` in the tensor's type and shape; with `leading`, after an axis of invocations."""
     array, shape = np.asarray(values), tensor.shape
-    if array.dtype.kind not in "fiub":
-        raise ProjectError(f"'{tensor.name}' holds {array.dtype}; it must hold real numbers")
+    kind = np.dtype(tensor.dtype).kind
+    if array.dtype.kind not in "fiub" + kind:
+        wanted = "numbers" if kind == "c" else "real numbers"
+        raise ProjectError(f"'{tensor.name}' holds {array.dtype}; it must hold {wanted}")
     # A batch axis of 1 may serve as the axis of invocations.
     if leading and shape[:1] == (1,) and array.ndim == len(shape) and array.shape[1:] == shape[1:]:
         array = array[:, None]
@@ -64,7 +66,7 @@ def converted(values: ArrayLike, tensor: Tensor, leading: bool) -> Array:
         raise ProjectError(f"'{tensor.name}' has shape {list(array.shape)}, but must have [{wanted}]")
     with np.errstate(all="ignore"):
         result = np.array(array, tensor.dtype, copy=None, order="C")
-    lost = np.isinf(result) & np.isfinite(array) if tensor.dtype == "float32" else result != array
+    lost = np.isinf(result) & np.isfinite(array) if kind in "fc" else result != array
     if result.dtype != array.dtype and lost.any():
         raise ProjectError(f"'{tensor.name}' holds {array[lost].flat[0]}, which {tensor.dtype} cannot")
     return result

@@ -11,6 +11,7 @@ import numpy as np
 from dfc.hardware.target import DEVICES
 from dfc.support.arrays import PAD, Array, Shape
 from dfc.support.errors import ProjectError
+from dfc.support.host_types import from_words, to_words, word_shape, word_type
 
 FORMAT_VERSION = 1
 MANIFEST, REPORT, PREPARE = "dfc.json", "report.json", "prepare.mlir"
@@ -25,6 +26,11 @@ class Tensor:
     """For an output: the word that each element is, among those of all output ports, end to end."""
     origin: str | None = None
     """For a param that is a weight of an ONNX model: which model and weight."""
+
+    @property
+    def words(self) -> int:
+        """A complex element is two, the real one first. Layouts count these."""
+        return prod(word_shape(self.shape, self.dtype))
 
 
 @dataclass(frozen=True)
@@ -65,9 +71,9 @@ class Manifest:
             raise ValueError(f"no target is called {self.target}")
         for tensor in (*self.inputs, *self.outputs, *self.params):
             np.dtype(tensor.dtype)
-        elements, words = sum(prod(t.shape) for t in self.inputs), sum(port.words for port in self.output_ports)
+        elements, words = sum(t.words for t in self.inputs), sum(port.words for port in self.output_ports)
         layouts = [(port, port.words, PAD, elements) for port in self.input_ports]
-        layouts += [(tensor, prod(tensor.shape), 0, words) for tensor in self.outputs]
+        layouts += [(tensor, tensor.words, 0, words) for tensor in self.outputs]
         for item, length, first, end in layouts:
             layout = item.layout
             if layout is None or len(layout) != length or ((layout < first) | (layout >= end)).any():
@@ -75,17 +81,19 @@ class Manifest:
 
     def pack(self, inputs: Mapping[str, Array], count: int) -> list[Array]:
         """The words of each input port, [invocations, words]."""
-        columns = [inputs[tensor.name].reshape(count, -1).view(np.int32) for tensor in self.inputs]
+        columns = [to_words(inputs[t.name], t.dtype).reshape(count, -1).view(np.int32) for t in self.inputs]
         words = np.hstack([*columns, np.zeros((count, 1), np.int32)])  # padding is -1, the last column
         return [words.take(np.asarray(port.layout), 1) for port in self.input_ports]
 
     def unpack(self, ports: Sequence[Array]) -> dict[str, Array]:
         words = np.hstack(ports)
         return {
-            tensor.name: words.take(np.asarray(tensor.layout), 1)
-            .view(np.float32 if tensor.dtype == "float32" else np.int32)
-            .astype(tensor.dtype, copy=False)
-            .reshape(-1, *tensor.shape)
+            tensor.name: from_words(
+                words.take(np.asarray(tensor.layout), 1)
+                .view(word_type(tensor.dtype))
+                .reshape(-1, *word_shape(tensor.shape, tensor.dtype)),
+                tensor.dtype,
+            )
             for tensor in self.outputs
         }
 

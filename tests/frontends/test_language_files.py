@@ -40,7 +40,7 @@ def test_load_converts(tmp_path, dtype):
     [
         (np.array([1, 1e39]), "1e+39 is not a finite f32"),
         (np.array([np.nan]), "nan is not a finite f32"),
-        (np.array([1j]), "complex numbers, which are not supported yet"),
+        (np.array([1e300j]), "is not a finite c64"),
         (np.array(["one"]), "not numbers"),
         (np.array([{}]), "not a .npy or .npz file of numbers"),
         (np.zeros((2, 0)), "has no elements"),

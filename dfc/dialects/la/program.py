@@ -19,11 +19,15 @@ from xdsl.traits import HasParent, Pure
 from dfc.dialects.common import F32, I32, ancestor, dtype_of, producer, require, require_types, shape_of, tensor, users
 from dfc.dialects.data import DataAttr
 from dfc.dialects.la.core import LoopOp
+from dfc.support.host_types import HOST_TYPES, word_shape, word_type
 
 
 @irdl_op_definition
 class InputOp(IRDLOperation):
     """A port that gives one tensor for each invocation. One with the role "label" is fed only for training.
+
+    `host` is the NumPy type that the user sees, if that differs: "complex64" for a last axis of two f32, or an integer
+    type such as "int16" for i32. Outputs and params take it too.
 
     %x = la.input "x" : tensor<1x16xf32>
     """
@@ -31,15 +35,20 @@ class InputOp(IRDLOperation):
     name = "la.input"
     port = prop_def(StringAttr)
     role = opt_prop_def(StringAttr)
+    host = opt_prop_def(StringAttr)
     result = result_def(TensorType)
-    assembly_format = "$port (`role` $role^)? attr-dict `:` type($result)"
+    assembly_format = "$port (`role` $role^)? (`host` $host^)? attr-dict `:` type($result)"
     traits = traits_def(HasParent(ModuleOp))
 
-    def __init__(self, port: str, shape: Sequence[int], dtype: DTypeLike = F32, role: str | None = None) -> None:
+    def __init__(
+        self, port: str, shape: Sequence[int], dtype: DTypeLike = F32, role: str | None = None, host: str | None = None
+    ) -> None:
         super().__init__(properties={"port": StringAttr(port)}, result_types=[tensor(shape, dtype)])
         self.role = None if role is None else StringAttr(role)
+        self.host = None if host is None else StringAttr(host)
 
     def verify_(self) -> None:
+        _require_host(self.host, self.result)
         _require_role(self, "label")
 
 
@@ -56,17 +65,32 @@ class OutputOp(IRDLOperation):
     port = prop_def(StringAttr)
     wide = opt_prop_def(UnitAttr)
     role = opt_prop_def(StringAttr)
+    host = opt_prop_def(StringAttr)
     value = operand_def(TensorType)
-    assembly_format = "$port (`role` $role^)? (`wide` $wide^)? $value attr-dict `:` type($value)"
+    assembly_format = "$port (`role` $role^)? (`host` $host^)? (`wide` $wide^)? $value attr-dict `:` type($value)"
     traits = traits_def(HasParent(ModuleOp))
 
-    def __init__(self, port: str, value: SSAValue, wide: bool = False, role: str | None = None) -> None:
+    def __init__(
+        self, port: str, value: SSAValue, wide: bool = False, role: str | None = None, host: str | None = None
+    ) -> None:
         super().__init__(operands=[value], properties={"port": StringAttr(port), "wide": UnitAttr() if wide else None})
         self.role = None if role is None else StringAttr(role)
+        self.host = None if host is None else StringAttr(host)
 
     def verify_(self) -> None:
+        _require_host(self.host, self.value)
+        require(self.wide is None or self.host is None, "a wide output cannot have a host type")
         require(self.wide is None or dtype_of(self.value) == I32, "only an i32 output can be wide")
         _require_role(self, "layer")
+
+
+def _require_host(host: StringAttr | None, value: SSAValue) -> None:
+    if host is not None:
+        require(host.data in HOST_TYPES, f"unknown host type {host}; choose from {', '.join(HOST_TYPES)}")
+        tail = word_shape((), host.data)
+        fits = dtype_of(value) == word_type(host.data) and (not tail or shape_of(value)[-1:] == tail)
+        needs = "f32 with a last axis of 2" if tail else "i32"
+        require(fits, f"the host type {host} needs a tensor of {needs}, not {value.type}")
 
 
 def _require_role(port: InputOp | OutputOp, role: str) -> None:
@@ -116,19 +140,31 @@ class ParamOp(IRDLOperation):
     port = prop_def(StringAttr)
     value = prop_def(DataAttr)
     origin = opt_prop_def(StringAttr)
+    host = opt_prop_def(StringAttr)
     result = result_def(TensorType)
-    assembly_format = "$port $value (`origin` $origin^)? attr-dict `:` type($result)"
+    assembly_format = "$port $value (`origin` $origin^)? (`host` $host^)? attr-dict `:` type($result)"
     traits = traits_def(HasParent(ModuleOp))
 
-    def __init__(self, port: str, values: ArrayLike, origin: str | None = None) -> None:
+    def __init__(self, port: str, values: ArrayLike, origin: str | None = None, host: str | None = None) -> None:
         data = DataAttr.of(values)
         kind = tensor(data.array.shape, data.array.dtype)
         super().__init__(properties={"port": StringAttr(port), "value": data}, result_types=[kind])
         self.origin = None if origin is None else StringAttr(origin)
+        self.host = None if host is None else StringAttr(host)
 
     def verify_(self) -> None:
         _require_data(self.value, self.result)
         require(dtype_of(self.result) == F32, "a param must hold f32")
+        _require_host(self.host, self.result)
+
+
+def host_type(port: InputOp | OutputOp | ParamOp) -> str:
+    """The NumPy type of a port or a param, as the user sees it."""
+    if port.host is not None:
+        return port.host.data
+    if isinstance(port, OutputOp):
+        return "int64" if port.wide else dtype_of(port.value).name
+    return dtype_of(port.result).name
 
 
 @irdl_op_definition

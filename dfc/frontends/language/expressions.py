@@ -2,28 +2,29 @@
 
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
+from functools import partial
 from inspect import Parameter, Signature
-from operator import itemgetter
+from operator import add, itemgetter, mul, sub, truediv
 from types import EllipsisType
 from typing import TypeVar, cast
 
 from lark import Token, Tree
 
-from dfc.dialects.common import shape_of
+from dfc.dialects.arithmetic import Arithmetic, Tensor, shape
 from dfc.dialects.locations import describe
 from dfc.frontends.language.library import FUNCTION_NAMES, Library, convert, look_up
 from dfc.frontends.language.source import Node, Source, unknown
-from dfc.frontends.language.values import Value, as_floats, as_list, as_whole, in_range, parse_number
+from dfc.frontends.language.values import Number, Value, as_floats, as_list, as_whole, in_range, parse_number
 from dfc.support.errors import SourceError
 
 T = TypeVar("T")
 Index = int | slice | EllipsisType
 
-_ARITHMETIC: dict[str, tuple[str, Callable[[float, float], float]]] = {
-    "+": ("add", float.__add__),
-    "-": ("sub", float.__sub__),
-    "*": ("mul", float.__mul__),
-    "/": ("div", float.__truediv__),
+_ARITHMETIC: dict[str, tuple[Callable[[Arithmetic, Tensor, Tensor], Tensor], Callable[[Number, Number], Number]]] = {
+    "+": (Arithmetic.add, add),
+    "-": (Arithmetic.subtract, sub),
+    "*": (Arithmetic.multiply, mul),
+    "/": (Arithmetic.divide, truediv),
 }
 
 
@@ -41,6 +42,7 @@ class Evaluator:
         self._source = source
         self._library = library
         self._builder = library.builder
+        self._math = library.math
 
     @contextmanager
     def at(self, node: Node) -> Generator[None]:
@@ -95,24 +97,24 @@ class Evaluator:
         raise self._source.error(name, unknown("name", name, self.names))
 
     def _signed(self, node: Node, negative: bool, value: Value) -> Value:
-        if isinstance(value, float):
+        if isinstance(value, Number):
             return -value if negative else value
         with self.at(node):
             tensor = as_floats(self._builder, value)
-            return self._builder.map("neg", tensor) if negative else tensor
+            return self._math.negative(tensor) if negative else tensor
 
     def _binary(self, symbol: Node, left: Value, right: Value) -> Value:
         builder = self._builder
         with self.at(symbol):
             if symbol == "@":
-                return builder.matmul(as_floats(builder, left), as_floats(builder, right))
-            if symbol == "/" and isinstance(right, float) and right == 0.0:
+                return self._math.matmul(as_floats(builder, left), as_floats(builder, right))
+            if symbol == "/" and isinstance(right, Number) and right == 0:
                 raise SourceError("division by zero")
             function, compute = _ARITHMETIC[str(symbol)]
             # Numbers stay numbers, so that they can serve as extents and indices.
-            if isinstance(left, float) and isinstance(right, float):
+            if isinstance(left, Number) and isinstance(right, Number):
                 return in_range(compute(left, right))
-            return builder.map(function, as_floats(builder, left), as_floats(builder, right))
+            return function(self._math, as_floats(builder, left), as_floats(builder, right))
 
     def _index(self, node: Node) -> Index:
         match node:
@@ -129,10 +131,10 @@ class Evaluator:
         with self.at(subscript):
             tensor = as_floats(self._builder, value)
             try:
-                return self._builder.rearrange(itemgetter(indices), tensor)
+                return self._math.linear(partial(self._builder.rearrange, itemgetter(indices)), tensor)
             except (IndexError, ValueError, SourceError) as error:
                 cause = error.message if isinstance(error, SourceError) else error
-                raise SourceError(f"cannot index shape {list(shape_of(tensor))}: {cause}") from None
+                raise SourceError(f"cannot index shape {list(shape(tensor))}: {cause}") from None
 
     def _call(self, name: Token, arguments: list[Node]) -> Value:
         with self.at(name):

@@ -9,30 +9,28 @@ import numpy as np
 from numpy.lib.npyio import NpzFile
 
 from dfc.frontends.language.source import unknown
-from dfc.frontends.language.values import as_f32
+from dfc.frontends.language.values import rounded
 from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
 from dfc.support.limits import MAX_ELEMENTS, check_shape
 
-_LARGEST_MEMBER = 8 * MAX_ELEMENTS + 4096
-"""Bytes of the largest float64 tensor, with its header."""
+_LARGEST_MEMBER = 16 * MAX_ELEMENTS + 4096
+"""Bytes of the largest complex128 tensor, with its header."""
 _MALFORMED = (ValueError, EOFError, MemoryError, OverflowError, RuntimeError, TokenError, BadZipFile, zlib.error)
 
 
 def load_array(path: Path, key: str | None) -> Array:
-    """The array in a .npy file, or the one called `key` in a .npz file, as f32."""
+    """The array in a .npy file, or the one called `key` in a .npz file, as f32 or c64."""
     try:
         array = _read(path, key)
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror or error}") from None
     except _MALFORMED:
         raise SourceError(f"{path} is damaged, or is not a .npy or .npz file of numbers") from None
-    if array.dtype.kind == "c":
-        raise SourceError(f"{path} holds complex numbers, which are not supported yet")
-    if array.dtype.kind not in "fiub":
+    if array.dtype.kind not in "fiubc":
         raise SourceError(f"{path} holds {array.dtype}, not numbers")
     check_shape(array.shape, "an array")
-    return as_f32(array)
+    return rounded(array)
 
 
 def _read(path: Path, key: str | None) -> Array:

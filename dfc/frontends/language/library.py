@@ -8,28 +8,32 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 from xdsl.ir import SSAValue
 
-from dfc.dialects import dsp, rnn
+from dfc.dialects import rnn
 from dfc.dialects.activations import Activation
+from dfc.dialects.arithmetic import Arithmetic, Tensor, planes
+from dfc.dialects.blas import Routines
 from dfc.dialects.builder import Builder
 from dfc.dialects.common import shape_of
 from dfc.frontends.language.files import load_array
 from dfc.frontends.language.source import unknown
-from dfc.frontends.language.values import Value, as_floats, as_string, as_whole, as_wholes
+from dfc.frontends.language.values import Value, as_floats, as_real, as_string, as_whole, as_wholes
 from dfc.support.arrays import Shape
 from dfc.support.errors import SourceError
 from dfc.support.limits import check_shape
-
-_PLANNED = ("polyphase", "fft", "ifft", "rfft", "scal", "axpy", "asum", "nrm2", "iamax", "rot", "gemv")
 
 
 def _activations(cell: type[rnn.CellOp], splines: int) -> list[Activation]:
     return [Activation(default.name + "_spline" * bool(splines)) for default in cell.DEFAULT_ACTIVATIONS]
 
 
-def _axis(x: SSAValue, axis: int) -> int:
-    rank = len(shape_of(x))
+def _shape(x: Tensor) -> Shape:
+    return shape_of(planes(x)[0])
+
+
+def _axis(x: Tensor, axis: int) -> int:
+    rank = len(_shape(x))
     if not -rank <= axis < rank:
-        raise SourceError(f"shape {list(shape_of(x))} has no axis {axis}")
+        raise SourceError(f"shape {list(_shape(x))} has no axis {axis}")
     return axis % rank
 
 
@@ -51,6 +55,8 @@ class Library:
 
     def __init__(self, folder: Path, reloadable: bool) -> None:
         self.builder: Builder = _SharingBuilder()
+        self.math = Arithmetic(self.builder)
+        self._blas = Routines(self.builder)
         self._folder = folder
         self._reloadable = reloadable
         self._models: dict[str, Path] = {}
@@ -66,7 +72,7 @@ class Library:
         return path
 
     def load(self, file: str, key: str | None = None) -> Value:
-        return self.builder.constant(load_array(self._file(file), key))
+        return self.math.constant(load_array(self._file(file), key))
 
     def onnx(self, file: str, *arguments: SSAValue) -> Value:
         from dfc.frontends.onnx import inline_onnx  # Importing onnx takes a second.
@@ -77,27 +83,37 @@ class Library:
         results = inline_onnx(self.builder, path, arguments, f"{path.stem}." if self._reloadable else None)
         return results[0] if len(results) == 1 else tuple(results)
 
-    def reshape(self, x: SSAValue, shape: Shape) -> Value:
-        size, known = prod(shape_of(x)), prod(extent for extent in shape if extent != -1)
+    def reshape(self, x: Tensor, shape: Shape) -> Value:
+        size, known = prod(_shape(x)), prod(extent for extent in shape if extent != -1)
         extents = [size // max(known, 1) if extent == -1 else extent for extent in shape]
         if shape.count(-1) > 1 or min(extents, default=1) < 1 or prod(extents) != size:
-            raise SourceError(f"cannot reshape {list(shape_of(x))} to {list(shape)}")
-        return self.builder.reshape(x, extents)
+            raise SourceError(f"cannot reshape {list(_shape(x))} to {list(shape)}")
+        return self.math.linear(lambda plane: self.builder.reshape(plane, extents), x)
 
-    def concat(self, first: SSAValue, *others: SSAValue, axis: int = -1) -> Value:
+    def concat(self, first: Tensor, *others: Tensor, axis: int = -1) -> Value:
         parts, axis = (first, *others), _axis(first, axis)
-        shapes = [list(shape_of(part)) for part in parts]
+        shapes = [list(_shape(part)) for part in parts]
         for shape in shapes:
             if len(shape) != len(shapes[0]) or any(n != shapes[0][k] for k, n in enumerate(shape) if k != axis):
                 raise SourceError(f"shapes {shapes[0]} and {shape} cannot be joined along axis {axis}")
         check_shape([*shapes[0][:axis], sum(shape[axis] for shape in shapes), *shapes[0][axis + 1 :]])
-        return self.builder.concat(parts, axis)
+        return self.math.linear(lambda *joined: self.builder.concat(joined, axis), *parts)
 
-    def transpose(self, x: SSAValue, axes: Shape | None = None) -> Value:
-        return self.builder.transpose(x, None if axes is None else [_axis(x, axis) for axis in axes])
+    def transpose(self, x: Tensor, axes: Shape | None = None) -> Value:
+        order = None if axes is None else [_axis(x, axis) for axis in axes]
+        return self.math.linear(lambda plane: self.builder.transpose(plane, order), x)
 
-    def abs(self, x: SSAValue) -> Value:
-        return self.builder.map("abs", x)
+    def abs(self, x: Tensor) -> Value:
+        return self.math.abs(x)
+
+    def real(self, x: Tensor) -> Value:
+        return self.math.real(x)
+
+    def imag(self, x: Tensor) -> Value:
+        return self.math.imag(x)
+
+    def conj(self, x: Tensor) -> Value:
+        return self.math.conj(x)
 
     def sqrt(self, x: SSAValue) -> Value:
         return self.builder.map("sqrt", x)
@@ -138,20 +154,67 @@ class Library:
     def softmax(self, x: SSAValue, axis: int = -1) -> Value:
         return self.builder.softmax(x, _axis(x, axis))
 
-    def sum(self, x: SSAValue, axis: int | None = None) -> Value:
-        return self.builder.reduce("sum", x, range(len(shape_of(x))) if axis is None else [_axis(x, axis)])
+    def sum(self, x: Tensor, axis: int | None = None) -> Value:
+        axes = range(len(_shape(x))) if axis is None else [_axis(x, axis)]
+        return self.math.linear(lambda plane: self.builder.reduce("sum", plane, axes), x)
 
     def argmax(self, x: SSAValue, axis: int | None = None) -> Value:
         if axis is None:
             x, axis = self.builder.reshape(x, [prod(shape_of(x))]), 0
         return self.builder.map("to_int", self.builder.argmax(x, _axis(x, axis)))
 
-    def dot(self, a: SSAValue, b: SSAValue) -> Value:
+    def dot(self, a: Tensor, b: Tensor) -> Value:
         # Beyond these ranks, numpy.dot and numpy.matmul disagree.
-        if not shape_of(a) or len(shape_of(b)) not in (1, 2):
-            shapes = f"{list(shape_of(a))} and {list(shape_of(b))}"
+        if not _shape(a) or len(_shape(b)) not in (1, 2):
+            shapes = f"{list(_shape(a))} and {list(_shape(b))}"
             raise SourceError(f"dot takes vectors and matrices, not shapes {shapes}; use * or @")
-        return self.builder.matmul(a, b)
+        return self.math.matmul(a, b)
+
+    def scal(self, alpha: Tensor, x: Tensor) -> Value:
+        return self._blas.scal(alpha, x)
+
+    def axpy(self, alpha: Tensor, x: Tensor, y: Tensor) -> Value:
+        return self._blas.axpy(alpha, x, y)
+
+    def rot(self, x: Tensor, y: Tensor, c: SSAValue, s: SSAValue) -> Value:
+        return self._blas.rot(x, y, c, s)
+
+    def asum(self, x: SSAValue) -> Value:
+        return self._blas.asum(x)
+
+    def nrm2(self, x: SSAValue) -> Value:
+        return self._blas.nrm2(x)
+
+    def iamax(self, x: SSAValue) -> Value:
+        return self._blas.iamax(x)
+
+    def gemv(
+        self,
+        alpha: Tensor,
+        a: Tensor,
+        x: Tensor,
+        beta: Tensor | None = None,
+        y: Tensor | None = None,
+        *,
+        transpose: int = 0,
+    ) -> Value:
+        return self._blas.gemv(alpha, a, x, beta, y, transpose != 0)
+
+    def ger(self, alpha: Tensor, x: Tensor, y: Tensor, a: Tensor) -> Value:
+        return self._blas.ger(alpha, x, y, a)
+
+    def gemm(
+        self,
+        alpha: Tensor,
+        a: Tensor,
+        b: Tensor,
+        beta: Tensor | None = None,
+        c: Tensor | None = None,
+        *,
+        transpose_a: int = 0,
+        transpose_b: int = 0,
+    ) -> Value:
+        return self._blas.gemm(alpha, a, b, beta, c, transpose_a != 0, transpose_b != 0)
 
     def elman(self, x: SSAValue, h: SSAValue, w: SSAValue, r: SSAValue, bias: SSAValue | None = None) -> Value:
         return self.builder.add(lambda: rnn.ElmanOp(x, h, w, r, bias))[0]
@@ -185,22 +248,32 @@ class Library:
         gates = _activations(rnn.LstmOp, splines)
         return tuple(self.builder.add(lambda: rnn.LstmOp(x, h, c, w, r, bias, peepholes, activations=gates)))
 
-    def fir(self, x: SSAValue, taps: SSAValue) -> Value:
-        return self.builder.add(lambda: dsp.FirOp(x, taps))[0]
+    def fir(self, x: Tensor, taps: Tensor) -> Value:
+        return self.math.fir(x, taps)
 
-    def upsample(self, x: SSAValue, factor: int) -> Value:
-        return self.builder.add(lambda: dsp.UpsampleOp(x, factor))[0]
+    def polyphase(self, x: Tensor, taps: Tensor) -> Value:
+        return self.math.polyphase(x, taps)
 
-    def window(self, x: SSAValue, length: int) -> Value:
-        return self.builder.add(lambda: dsp.WindowOp(x, length))[0]
+    def upsample(self, x: Tensor, factor: int) -> Value:
+        return self.math.upsample(x, factor)
+
+    def window(self, x: Tensor, length: int) -> Value:
+        return self.math.window(x, length)
+
+    def fft(self, x: Tensor) -> Value:
+        return self.math.fft(x)
+
+    def ifft(self, x: Tensor) -> Value:
+        return self.math.fft(x, inverse=True)
+
+    def rfft(self, x: SSAValue) -> Value:
+        return self.math.rfft(x)
 
 
 FUNCTION_NAMES = [name for name in vars(Library) if not name.startswith("_")]
 
 
 def look_up(library: Library, name: str) -> tuple[Callable[..., Value], Signature]:
-    if name in _PLANNED:
-        raise SourceError(f"{name} is not supported yet")
     if name not in FUNCTION_NAMES:
         raise SourceError(unknown("function", name, FUNCTION_NAMES))
     function: Callable[..., Value] = getattr(library, name)
@@ -215,4 +288,4 @@ def convert(builder: Builder, value: Value, annotation: object) -> object:
         return as_string(value)
     if annotation in (Shape, Shape | None):
         return as_wholes(value)
-    return as_floats(builder, value)
+    return as_floats(builder, value) if annotation in (Tensor, Tensor | None) else as_real(builder, value)

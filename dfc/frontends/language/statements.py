@@ -11,19 +11,25 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.traits import Pure
 
 from dfc.dialects import la
+from dfc.dialects.arithmetic import Complex, Tensor, planes
 from dfc.dialects.common import F32, I32, DType, ops_in, shape_of
 from dfc.frontends.language.expressions import Evaluator
 from dfc.frontends.language.library import Library
 from dfc.frontends.language.source import Node, Source, unknown
-from dfc.frontends.language.values import Value, as_f32, as_floats, as_tensor, as_wholes
+from dfc.frontends.language.values import Number, Value, as_floats, as_tensor, as_wholes, rounded
 from dfc.interpreter.meanings import evaluate
 from dfc.passes.fold import remove_unused
 from dfc.support.arrays import Array, Shape
 from dfc.support.errors import SourceError
 from dfc.support.limits import check_shape
 
-_TYPES = {"f32": F32, "i32": I32}
-_PLANNED_TYPES = ("c64", "i16", "i8")
+_TYPES: dict[str, DType] = {
+    "f32": F32,
+    "c64": np.dtype(np.complex64),
+    "i32": I32,
+    "i16": np.dtype(np.int16),
+    "i8": np.dtype(np.int8),
+}
 
 
 @dataclass(frozen=True)
@@ -44,10 +50,11 @@ _FORMS = {
 }
 
 
-def _dependencies(value: SSAValue) -> list[Operation]:
+def _dependencies(value: Tensor) -> list[Operation]:
     """The ops that `value` is computed from, in program order."""
-    wanted, found = {value}, list[Operation]()
-    op = cast(Operation | None, value.owner)
+    wanted, found = set(planes(value)), list[Operation]()
+    block = cast(Operation, planes(value)[0].owner).parent
+    op = block and block.last_op
     while op is not None and wanted:
         if not wanted.isdisjoint(op.results):
             found.append(op)
@@ -56,13 +63,13 @@ def _dependencies(value: SSAValue) -> list[Operation]:
     return found[::-1]
 
 
-def _computed(value: SSAValue) -> Array:
+def _computed(value: Tensor) -> Array:
     arrays: dict[SSAValue, Array] = {}
     for op in _dependencies(value):
         if not op.has_trait(Pure):
             raise SourceError("a param's value must depend only on constants")
         arrays.update(zip(op.results, evaluate(op, [arrays[operand] for operand in op.operands]), strict=True))
-    return as_f32(arrays[value])
+    return rounded(arrays[value.real] + 1j * arrays[value.imag] if isinstance(value, Complex) else arrays[value])
 
 
 class Translator:
@@ -70,9 +77,10 @@ class Translator:
         library = Library(source.path.parent, reloadable)
         self._source = source
         self._builder = library.builder
+        self._math = library.math
         self._evaluator = Evaluator(source, library)
         self._definitions: dict[str, Token] = {}
-        self._states: dict[str, SSAValue] = {}
+        self._states: dict[str, Tensor] = {}
         self._updates: dict[str, Token] = {}
 
     def translate(self, program: Tree[Token]) -> ModuleOp:
@@ -104,16 +112,16 @@ class Translator:
             with self._evaluator.at(name):
                 match keyword:
                     case "input":
-                        self._bind(name, self._builder.input(str(name), shape or (), dtype))
+                        self._bind(name, self._math.input(str(name), shape or (), dtype))
                     case "output":
                         self._bind(name, value)
-                        self._builder.output(str(name), as_tensor(self._builder, value))
+                        self._math.output(str(name), as_tensor(self._builder, value))
                     case "state":
-                        self._state(name, self._filled(value, shape))
+                        self._state(name, self._filled(value, shape, dtype))
                     case "next":
                         self._next(name, as_floats(self._builder, value))
                     case "param":
-                        self._bind(name, self._builder.param(str(name), _computed(self._filled(value, shape))))
+                        self._bind(name, self._math.param(str(name), _computed(self._filled(value, shape, dtype))))
                     case _:
                         self._bind(name, value)
 
@@ -121,12 +129,10 @@ class Translator:
         element, extents = cast(tuple[Token, Node | None], kind.children)
         shape = () if extents is None else self._evaluator.evaluate_as(extents, as_wholes)
         with self._evaluator.at(element):
-            if element in _PLANNED_TYPES:
-                raise SourceError(f"the type {element} is not supported yet")
             if element not in _TYPES:
                 raise SourceError(unknown("type", element, _TYPES))
-            if _TYPES[element] != F32 and not integers:
-                raise SourceError(f"the type {element} is not supported yet, except for an input")
+            if _TYPES[element].kind == "i" and not integers:
+                raise SourceError(f"only an input can have the type {element}; arithmetic is in f32 and c64")
             check_shape(shape)
         return shape, _TYPES[element]
 
@@ -145,30 +151,33 @@ class Translator:
         self._definitions[name] = name
         self._evaluator.names[name] = value
 
-    def _filled(self, value: Value, shape: Shape | None) -> SSAValue:
-        """`value`, broadcast to the declared shape if there is one."""
-        if shape is not None and isinstance(value, float):
-            return self._builder.constant(np.broadcast_to(np.float32(value), shape))
-        tensor = as_floats(self._builder, value)
+    def _filled(self, value: Value, shape: Shape | None, dtype: DType) -> Tensor:
+        """`value`, in the declared type if there is one."""
         if shape is None:
-            return tensor
+            return as_floats(self._builder, value)
+        tensor = as_floats(self._builder, np.broadcast_to(value, shape) if isinstance(value, Number) else value)
+        if dtype.kind == "c":
+            tensor = self._math.complex(tensor)
+        elif isinstance(tensor, Complex):
+            raise SourceError("the value is complex, so its type must be c64")
         try:
-            return self._builder.rearrange(partial(np.broadcast_to, shape=shape), tensor)
+            return self._math.linear(partial(self._builder.rearrange, partial(np.broadcast_to, shape=shape)), tensor)
         except ValueError:
-            raise SourceError(f"a value of shape {list(shape_of(tensor))} cannot fill shape {list(shape)}") from None
+            found = list(shape_of(planes(tensor)[0]))
+            raise SourceError(f"a value of shape {found} cannot fill shape {list(shape)}") from None
 
-    def _state(self, name: Token, initial: SSAValue) -> None:
+    def _state(self, name: Token, initial: Tensor) -> None:
         if not all(op.has_trait(Pure) or isinstance(op, la.ParamOp) for op in _dependencies(initial)):
             raise SourceError("a state's initial value must depend only on constants and params")
-        state = self._builder.state(str(name), initial)
+        state = self._math.state(str(name), initial)
         self._bind(name, state)
         self._states[name] = state
 
-    def _next(self, name: Token, value: SSAValue) -> None:
+    def _next(self, name: Token, value: Tensor) -> None:
         if name not in self._states:
             defined = name in self._definitions
             raise SourceError(f"'{name}' is not a state" if defined else unknown("state", name, self._states))
         if name in self._updates:
             raise SourceError(f"state '{name}' already has its next value, on line {self._updates[name].line}")
         self._updates[name] = name
-        self._builder.next(self._states[name], value)
+        self._math.next(self._states[name], value)

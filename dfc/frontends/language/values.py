@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from xdsl.ir import SSAValue
 
+from dfc.dialects.arithmetic import Arithmetic, Complex, Tensor, shape
 from dfc.dialects.builder import Builder
 from dfc.dialects.common import F32, dtype_of, shape_of
 from dfc.support.arrays import Array, Shape
 from dfc.support.errors import SourceError
 from dfc.support.limits import MAX_RANK, check_shape
 
-Value = SSAValue | float | Array | str | tuple[SSAValue, ...]
+Number = float | complex
+Value = Tensor | Number | Array | str | tuple[Tensor, ...]
 """A tensor, a number, a list of numbers, a string, or several results."""
 
 _UNDERFLOW, _OVERFLOW = 2.0**-150, 2.0**128 - 2.0**103
@@ -23,6 +25,8 @@ def _describe(value: Value) -> str:
     match value:
         case SSAValue():
             return f"a tensor of shape {list(shape_of(value))}"
+        case Complex():
+            return f"a complex tensor of shape {list(shape(value))}"
         case str():
             return "a string"
         case tuple():
@@ -37,24 +41,28 @@ def _expected(wanted: str, value: Value) -> SourceError:
     return SourceError(f"expected {wanted}, not {_describe(value)}")
 
 
-def as_f32(values: Array) -> Array:
-    """`values` rounded to f32. They must be finite before and after."""
+def rounded(values: Array) -> Array:
+    """`values` rounded to f32 or c64. They must be finite before and after."""
+    dtype, name = (np.complex64, "c64") if values.dtype.kind == "c" else (F32, "f32")
     with np.errstate(over="ignore"):
-        rounded = np.array(values, F32)
-    if not (finite := np.isfinite(rounded)).all():
-        raise SourceError(f"the value {values[~finite][0]} is not a finite f32")
-    return rounded
+        result = np.array(values, dtype)
+    if not (finite := np.isfinite(result)).all():
+        raise SourceError(f"the value {values[~finite][0]} is not a finite {name}")
+    return result
 
 
-def in_range(number: float) -> float:
-    if abs(number) >= _OVERFLOW:
+def in_range(number: Number) -> Number:
+    size = max(abs(number.real), abs(number.imag))
+    if size >= _OVERFLOW:
         raise SourceError(f"the number is too large for f32, whose limit is {_OVERFLOW:.2g}")
-    if 0 < abs(number) <= _UNDERFLOW:
+    if 0 < size <= _UNDERFLOW:
         raise SourceError("the number is too small for f32, and would become 0")
     return number
 
 
-def parse_number(digits: str) -> float:
+def parse_number(digits: str) -> Number:
+    if digits.endswith("j"):
+        return parse_number(digits[:-1]) * 1j
     # Some literals underflow even in float64.
     nonzero = digits.lower().partition("e")[0].strip("0.") != ""
     return in_range(max(float(digits), _UNDERFLOW * nonzero))
@@ -63,7 +71,7 @@ def parse_number(digits: str) -> float:
 def as_list(items: Sequence[Value]) -> Array:
     arrays: list[Array] = []
     for item in items:
-        if not isinstance(item, float | np.ndarray):
+        if not isinstance(item, Number | np.ndarray):
             raise SourceError(f"a list holds only numbers and lists, not {_describe(item)}; concat joins tensors")
         arrays.append(np.asarray(item))
         if arrays[-1].shape != arrays[0].shape:
@@ -73,16 +81,24 @@ def as_list(items: Sequence[Value]) -> Array:
     return np.array(arrays)
 
 
-def as_tensor(builder: Builder, value: Value) -> SSAValue:
+def as_tensor(builder: Builder, value: Value) -> Tensor:
     """A tensor of whichever element type `value` has."""
     if isinstance(value, str | tuple):
         raise _expected("a tensor", value)
-    return value if isinstance(value, SSAValue) else builder.constant(value)
+    return value if isinstance(value, Tensor) else Arithmetic(builder).constant(value)
 
 
-def as_floats(builder: Builder, value: Value) -> SSAValue:
+def as_floats(builder: Builder, value: Value) -> Tensor:
+    """A real or a complex tensor."""
     tensor = as_tensor(builder, value)
-    return tensor if dtype_of(tensor) == F32 else builder.map("to_float", tensor)
+    return tensor if isinstance(tensor, Complex) or dtype_of(tensor) == F32 else builder.map("to_float", tensor)
+
+
+def as_real(builder: Builder, value: Value) -> SSAValue:
+    tensor = as_floats(builder, value)
+    if isinstance(tensor, Complex):
+        raise SourceError("expected real numbers, not complex ones; take real(), imag() or abs() first")
+    return tensor
 
 
 def as_string(value: Value) -> str:
@@ -99,7 +115,7 @@ def as_whole(value: Value) -> int:
 
 def as_wholes(value: Value) -> Shape:
     """A shape or an order of axes."""
-    if not isinstance(value, np.ndarray) or value.ndim != 1:
+    if not isinstance(value, np.ndarray) or value.ndim != 1 or value.dtype.kind == "c":
         raise _expected("a list of whole numbers", value)
     if len(value) > MAX_RANK:
         raise SourceError(f"this list names {len(value)} axes; the limit is {MAX_RANK}")

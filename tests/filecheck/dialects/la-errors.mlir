@@ -503,3 +503,19 @@ la.loop 4 carrying 0(%x) : (tensor<4xf32>) -> () {
 %y = la.loop 2 carrying 0() : () -> tensor<4xf32> {
   la.yield %x : tensor<4xf32>
 }
+
+// -----
+
+// CHECK: error: la.input: the host type "complex64" needs a tensor of f32 with a last axis of 2, not tensor<4xf32>
+%x = la.input "x" host "complex64" : tensor<4xf32>
+
+// -----
+
+// CHECK: error: la.input: unknown host type "float16"; choose from complex64, int8,
+%x = la.input "x" host "float16" : tensor<4xf32>
+
+// -----
+
+// CHECK: error: la.output: the host type "uint8" needs a tensor of i32, not tensor<4xf32>
+%x = la.input "x" : tensor<4xf32>
+la.output "y" host "uint8" %x : tensor<4xf32>

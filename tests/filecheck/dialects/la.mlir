@@ -34,6 +34,8 @@ la.next %h = %sum : tensor<2xf32>, tensor<2xf32>
 }
 %label = la.map "to_int"(%final) : (tensor<2xf32>) -> tensor<2xi32>
 la.output "label" wide %label : tensor<2xi32>
+%iq = la.input "iq" host "complex64" : tensor<4x2xf32>
+la.output "short" host "int16" %label : tensor<2xi32>
 la.output "y" %unpadded : tensor<5x2xf32>
 
 // CHECK:      builtin.module {
@@ -71,4 +73,6 @@ la.output "y" %unpadded : tensor<5x2xf32>
 // CHECK-NEXT: }
 // CHECK-NEXT: %label = la.map "to_int"(%final) : (tensor<2xf32>) -> tensor<2xi32>
 // CHECK-NEXT: la.output "label" wide %label : tensor<2xi32>
+// CHECK-NEXT: %iq = la.input "iq" host "complex64" : tensor<4x2xf32>
+// CHECK-NEXT: la.output "short" host "int16" %label : tensor<2xi32>
 // CHECK-NEXT: la.output "y" %unpadded : tensor<5x2xf32>
