@@ -10,16 +10,19 @@ from typing import TYPE_CHECKING
 from dfc.support.errors import DfcError, EmulationError, FitError, ProjectError, SourceError
 
 if TYPE_CHECKING:
-    from dfc.api import Design, Point, compile, explore, load, open_project, read_params
+    from dfc.api import Design, Point, compile, explore, load, open_project, pipeline, read_params
+    from dfc.pipelines import Insertion
 
 __all__ = [
-    "Design", "DfcError", "EmulationError", "FitError", "Point", "ProjectError", "SourceError",
-    "compile", "explore", "load", "open_project", "read_params",
+    "Design", "DfcError", "EmulationError", "FitError", "Insertion", "Point", "ProjectError", "SourceError",
+    "compile", "explore", "load", "open_project", "pipeline", "read_params",
 ]  # fmt: skip
+_HOMES = {"Insertion": "pipelines"}
+"""The modules of the names that are not in `api`."""
 
 
 def __getattr__(name: str) -> object:
     """The API loads on first use, so that the commands start fast."""
     if name not in __all__:
         raise AttributeError(f"module 'dfc' has no attribute '{name}'")
-    return getattr(import_module("dfc.api"), name)
+    return getattr(import_module(f"dfc.{_HOMES.get(name, 'api')}"), name)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -17,27 +17,39 @@ from dfc.support.errors import SourceError
 if TYPE_CHECKING:
     from onnx import ModelProto
     from xdsl.dialects.builtin import ModuleOp
+    from xdsl.passes import ModulePass, PassPipeline
+
+    from dfc.pipelines import Insertion
 
 Source: TypeAlias = "str | PathLike[str] | ModuleOp | ModelProto"
 
 
 class Design(Project):
-    """A project, with the IR that it was printed from."""
+    """A project, with the `module` that it was printed from, which `passes` made of the `reference` program."""
 
-    def __init__(self, files: Mapping[str, bytes], module: ModuleOp) -> None:
+    def __init__(
+        self, files: Mapping[str, bytes], module: ModuleOp, reference: ModuleOp, passes: Sequence[ModulePass]
+    ) -> None:
         super().__init__(files)
-        self.module = module
+        self.module, self.reference, self.passes = module, reference, passes
 
 
-def load(source: Source, *, reloadable: bool = False, state: Mapping[str, str] | None = None) -> ModuleOp:
+def load(
+    source: Source,
+    *,
+    reloadable: bool = False,
+    state: Mapping[str, str] | None = None,
+    passes: Sequence[Insertion] = (),
+) -> ModuleOp:
     """The IR of an .onnx, .dfc or .mlir file or of an ONNX model, or a copy of a module.
 
     With `reloadable`, ONNX weights become params. `state` names inputs to carry on the chip, each with the output
-    that is its next value.
+    that is its next value. Of `passes`, those before dfc-import run here.
     """
     from xdsl.dialects.builtin import ModuleOp
 
-    from dfc.dialects.verify import verify
+    from dfc import pipelines
+    from dfc.dialects.verify import verify, verify_parsed
     from dfc.frontends import read_source
 
     if isinstance(source, str | PathLike):
@@ -46,10 +58,16 @@ def load(source: Source, *, reloadable: bool = False, state: Mapping[str, str] |
         if reloadable:
             raise SourceError("reloadable applies to ONNX weights; in a module, write la.param")
         module = source.clone()
-    else:
+    elif type(source).__name__ == "ModelProto":
         from dfc.frontends.onnx import import_model
 
         module = import_model(source, "model", reloadable)
+    else:
+        raise SourceError(f"a source is a path, an onnx.ModelProto or an xDSL module, not a {type(source).__name__}")
+    lowerings = [insertion.step for insertion in passes if insertion.lowers]
+    if lowerings or isinstance(source, ModuleOp):
+        pipelines.run(module, [*lowerings, *pipelines.named("dfc-import")])
+        verify_parsed(module)
     verify(module)
     if state:
         from dfc.frontends.state import carry_state
@@ -62,7 +80,7 @@ def compile(
     source: Source,
     *,
     target: str,
-    device: str | None = None,
+    device: str | PathLike[str] | None = None,
     vitis: str | None = None,
     clock: float | None = None,
     goal: str | None = None,
@@ -72,6 +90,7 @@ def compile(
     max_utilisation: int | None = None,
     reloadable: bool = False,
     state: Mapping[str, str] | None = None,
+    passes: Sequence[Insertion] = (),
     progress: Callable[[str], None] | None = None,
 ) -> Design:
     """Compile for "aie" or "hls". The options are those of `dfc compile`; `progress` hears the name of each step."""
@@ -86,12 +105,22 @@ def compile(
         "max_utilisation": max_utilisation,
     }
     chosen = Target.of(kind=target, device=device, vitis=vitis, clock=clock, goal=goal, **limits)
-    reference = load(source, reloadable=reloadable, state=state)
+    reference = load(source, reloadable=reloadable, state=state, passes=passes)
     module = reference.clone()
-    pipelines.run(module, pipelines.for_target(chosen, module), progress)
+    steps = pipelines.inserted(pipelines.for_target(chosen, module), [each for each in passes if not each.lowers])
+    pipelines.run(module, steps, progress)
     verify(module)
     vectorised = any(op.dialect_name() == "kernel" for op in reference.walk())
-    return Design(lower(module, None if vectorised else reference), module)
+    return Design(lower(module, None if vectorised else reference), module, reference, steps)
+
+
+def pipeline(name: str, passes: Sequence[Insertion] = (), **options: str | float) -> PassPipeline:
+    """A named pipeline for a caller to run, with its own passes in it. The options are those of dfc-tile."""
+    from xdsl.passes import PassPipeline
+
+    from dfc import pipelines
+
+    return PassPipeline(tuple(pipelines.inserted(pipelines.named(name, **options), passes)))
 
 
 def open_project(folder: str | PathLike[str]) -> Project:
@@ -143,7 +172,7 @@ def explore(
             figures.interval,
             figures.resources,
             area(figures, base),
-            {key: value for key, value in asdict(found).items() if value is not None and key != "kind"},
+            found.options,
         )
         for found, figures in pareto_front(module, base, progress)
     ]

@@ -1,23 +1,45 @@
-"""The named pipelines."""
+"""Makes and runs the named pipelines."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import KW_ONLY, dataclass, replace
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec
+from xdsl.utils.exceptions import DiagnosticException
 
 from dfc.dialects import make_context, stream
+from dfc.dialects.verify import verify_parsed
 from dfc.hardware.target import Target
-from dfc.passes import PASSES
+from dfc.passes import PASSES, PIPELINES
 from dfc.support.errors import DfcError, SourceError
 
-PREPARE = ("dfc-fold", "dfc-decompose", "dfc-fuse", "dfc-fold")
-PIPELINES: dict[str, Sequence[str]] = {
-    "dfc-prepare": PREPARE,
-    "dfc-aie": (*PREPARE, "dfc-tile", "dfc-vectorize", "dfc-place", "dfc-size-fifos"),
-    "dfc-hls": (*PREPARE, "dfc-tile", "dfc-vectorize", "dfc-size-fifos"),
-}
+
+@dataclass(frozen=True)
+class Insertion:
+    """A caller's own pass, to run `before` the first pass of that name in a pipeline, or `after` the last."""
+
+    step: ModulePass
+    _: KW_ONLY
+    before: str | None = None
+    after: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.step, ModulePass) or (self.before is None) == (self.after is None):  # pyright: ignore[reportUnnecessaryIsInstance]
+            raise DfcError("an insertion takes an instance of xDSL's ModulePass, and either `before` or `after`")
+
+    @property
+    def lowers(self) -> bool:
+        """Whether it comes first, where the program may still be in the caller's own dialects."""
+        return self.before == "dfc-import"
+
+    def position(self, names: Sequence[str]) -> float:
+        anchor = self.before or self.after
+        places = [n for n, name in enumerate(names) if name == anchor]
+        if not places:
+            choices = ", ".join(dict.fromkeys(names))
+            raise DfcError(f"cannot insert {self.step.name}: '{anchor}' does not run here; choose from {choices}")
+        return places[0] - 0.25 if self.before else places[-1] + 0.25
 
 
 def expand(spec: ArgSpec) -> Iterator[ModulePass]:
@@ -41,19 +63,40 @@ def named(name: str, **options: str | float) -> list[ModulePass]:
 
 def for_target(target: Target, module: ModuleOp) -> list[ModulePass]:
     """The target's pipeline, from the stage that `module` has reached."""
-    options = {key: value for key, value in asdict(target).items() if value is not None and key != "kind"}
-    passes = named(f"dfc-{target.kind}", finish=True, **options)
+    passes = named(f"dfc-{target.kind}", finish=True, **target.options)
     if not stream.tasks_of(module):
         return passes
     tiled_for = stream.target_of(module)
     if tiled_for.kind != target.kind or target not in (tiled_for, Target.of(kind=target.kind)):
         raise SourceError(f"this IR is already tiled for the {tiled_for.device}; give --target {tiled_for.kind} alone")
-    return passes[len(PREPARE) + 1 :]
+    return passes[[step.name for step in passes].index("dfc-tile") + 1 :]
+
+
+def stepwise(passes: Sequence[ModulePass]) -> list[ModulePass]:
+    """These passes, with dfc-tile leaving the later passes' work to them."""
+    return [replace(step, finish=False) if step.name == "dfc-tile" else step for step in passes]
+
+
+def inserted(passes: Sequence[ModulePass], insertions: Sequence[Insertion]) -> list[ModulePass]:
+    names = [step.name for step in passes]
+    extra = [(insertion.position(names), insertion.step) for insertion in insertions]
+    if "dfc-tile" in names and any(position > names.index("dfc-tile") for position, _ in extra):
+        passes = stepwise(passes)
+    return [step for _, step in sorted([*enumerate(passes), *extra], key=lambda pair: pair[0])]
 
 
 def run(module: ModuleOp, passes: Sequence[ModulePass], before: Callable[[str], None] | None = None) -> None:
     context = make_context()
-    for step in passes:
+    for n, step in enumerate(passes):
         if before is not None:
             before(step.name)
-        step.apply(context, module)
+        if step.name in PASSES:
+            step.apply(context, module)
+            continue
+        # Our passes take valid IR for granted, so what a caller's pass leaves is checked, unless it is for dfc-import.
+        try:
+            step.apply(context, module)
+            if all(later.name != "dfc-import" for later in passes[n:]):
+                verify_parsed(module)
+        except (DiagnosticException, SourceError) as error:
+            raise SourceError(" ".join(str(error).split()), f"pass {step.name}") from error

@@ -6,6 +6,7 @@ Ops outside any task are the host's: they say how ports and params are laid out 
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any, cast
 
 from numpy.typing import DTypeLike
 from xdsl.dialects.builtin import (
@@ -56,6 +57,23 @@ from dfc.support.errors import DfcError, SourceError
 KINDS = ("stream", "cascade", "buffer")
 
 
+def _attribute(value: Any) -> Attribute:
+    if isinstance(value, dict):
+        entries = cast("dict[str, Any]", value).items()
+        return DictionaryAttr({key: _attribute(item) for key, item in entries if item is not None})
+    if isinstance(value, str):
+        return StringAttr(value)
+    return FloatAttr(value, f64) if isinstance(value, float) else integer(value)
+
+
+def _plain(value: Attribute) -> Any:
+    if isinstance(value, DictionaryAttr):
+        return {key: _plain(item) for key, item in value.data.items()}
+    if isa(value, IntegerAttr) or isa(value, FloatAttr):
+        return value.value.data
+    return value.data if isinstance(value, StringAttr) else value
+
+
 @irdl_op_definition
 class TargetOp(IRDLOperation):
     """The device, the goal and the limits, for the passes that follow.
@@ -72,21 +90,11 @@ class TargetOp(IRDLOperation):
     traits = traits_def(HasParent(ModuleOp))
 
     def __init__(self, target: Target) -> None:
-        options: dict[str, Attribute] = {}
-        for key, value in asdict(target).items():
-            if isinstance(value, str):
-                options[key] = StringAttr(value)
-            elif value is not None:
-                options[key] = FloatAttr(value, f64) if isinstance(value, float) else integer(value)
-        super().__init__(properties={"options": DictionaryAttr(options)})
+        super().__init__(properties={"options": _attribute(asdict(target) | {"part_file": None})})
 
     @property
     def target(self) -> Target:
-        options: dict[str, object] = {}
-        for key, value in self.options.data.items():
-            number = isa(value, IntegerAttr) or isa(value, FloatAttr)
-            options[key] = value.data if isinstance(value, StringAttr) else value.value.data if number else value  # pyright: ignore
-        return Target.of(**options)
+        return Target.of(**_plain(self.options))
 
     def verify_(self) -> None:
         require(self.floor is None or len(ints_of(self.floor)) == 2, "`floor` takes a latency and an interval")

@@ -1,20 +1,29 @@
 """Parses IR, and notes where each op stood."""
 
 import re
+import struct
 from bisect import bisect_right
 
 from xdsl.dialects.builtin import LocationAttr, ModuleOp, UnknownLoc
 from xdsl.ir import Block, Operation
-from xdsl.parser import Parser
+from xdsl.parser import AttrParser, Parser
 from xdsl.utils.exceptions import DiagnosticException, ParseError
 
 from dfc.dialects import make_context
 from dfc.dialects.locations import at_line, describe
 from dfc.dialects.verify import verify_parsed
+from dfc.passes.upstream import import_upstream
 from dfc.support.errors import SourceError
 
 
 class _LocatingParser(Parser):
+    class _TensorLiteralElement(Parser._TensorLiteralElement):  # pyright: ignore
+        def to_float(self, parser: AttrParser) -> float:
+            """In `dense<0xFF800000>`, MLIR means a bit pattern, which xDSL would read as a large number."""
+            if self.span.text.lower().startswith("0x") and isinstance(self.value, int) and self.value < 1 << 32:
+                return struct.unpack("<f", self.value.to_bytes(4, "little"))[0]
+            return super().to_float(parser)
+
     def __init__(self, text: str, file: str, first_line: int) -> None:
         self._file, self._first_line = file, first_line
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
@@ -68,5 +77,6 @@ def parse_mlir(content: bytes, file: str, first_line: int = 1) -> ModuleOp:
         raise SourceError(" ".join(error.msg.split()), describe(parser.locate(error.span.start))) from None
     except RecursionError:
         raise SourceError("regions nest too deeply", file) from None
+    import_upstream(module)
     verify_parsed(module)
     return module

@@ -49,18 +49,22 @@ class Router:
         return hops
 
 
-def check_routes(array: AieArray, streams: Sequence[tuple[str, Sequence[Tile]]]) -> None:
-    """Each stream is a name and its ends, the source first. Those that find no way go first in the next round."""
-    order, failures = list(streams), list[FitError]()
+def check_routes(array: AieArray, streams: Sequence[tuple[str, Sequence[Tile]]]) -> list[list[tuple[Tile, Tile]]]:
+    """The hops of each stream, given as a name and its ends, the source first.
+
+    Those that find no way go first in the next round.
+    """
+    order, failures = list(enumerate(streams)), list[FitError]()
+    hops: list[list[tuple[Tile, Tile]]] = [[] for _ in streams]
     for _ in range(_ROUNDS):
         router, failures, stuck = Router(array), list[FitError](), list[int]()
-        for n, (name, (source, *sinks)) in enumerate(order):
+        for n, (place, (name, (source, *sinks))) in enumerate(order):
             try:
-                router.route(name, source, sinks)
+                hops[place] = router.route(name, source, sinks)
             except FitError as error:
                 failures.append(error)
                 stuck.append(n)
         if not failures:
-            return
+            return hops
         order = [order[n] for n in sorted(range(len(order)), key=lambda n: n not in stuck)]
     raise failures[0]

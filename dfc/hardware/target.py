@@ -1,10 +1,13 @@
 """What to compile for: the device, the goal and the limits."""
 
 import re
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass, field, fields
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, cast
 
 from dfc.hardware.devices import AIE_ARRAYS, FPGAS, AieArray, Fpga
+from dfc.hardware.part_file import SUFFIX, checked_part, read_part
 from dfc.support.errors import DfcError
 
 DEVICES = {"aie": tuple(AIE_ARRAYS), "hls": tuple(FPGAS)}
@@ -25,13 +28,16 @@ class Target:
     max_interval: int | None = None
     max_utilisation: int | None = None
     vitis: str | None = None
+    part: Fpga | None = None
+    """A part of the user's own, which `device` then only names."""
+    part_file: str | None = field(default=None, compare=False)
 
     @staticmethod
     def of(**options: Any) -> "Target":
         """A checked target. An option that is None takes its default."""
         given = {key: value for key, value in options.items() if value is not None}
         kind = _choice("target", given.get("kind"), tuple(DEVICES))
-        _choice("device", given.setdefault("device", DEVICES[kind][0]), DEVICES[kind])
+        given |= _device(kind, given.get("device", DEVICES[kind][0]), given.get("part"))
         _choice("goal", given.setdefault("goal", GOALS[0]), GOALS)
         for key, value in given.items():
             flag = "--" + key.replace("_", "-")
@@ -53,8 +59,14 @@ class Target:
         return Target(**given)
 
     @property
+    def options(self) -> dict[str, Any]:
+        """The options of `dfc compile` that give this target, other than its kind."""
+        chosen = vars(self) | {"device": self.part_file or self.device, "kind": None, "part": None, "part_file": None}
+        return {key: value for key, value in chosen.items() if value is not None}
+
+    @property
     def fpga(self) -> Fpga:
-        return FPGAS[self.device]
+        return self.part or FPGAS[self.device]
 
     @property
     def array(self) -> AieArray:
@@ -97,6 +109,20 @@ def options_of_platform(platform: str) -> dict[str, str] | None:
         if found := re.fullmatch(array.platform.format(release=r"(20[0-9]{2})([12])"), platform):
             return {"device": device, "vitis": ".".join(found.groups())}
     return None
+
+
+def _device(kind: str, device: Any, part: Any) -> dict[str, Any]:
+    """A device is named, or described by a file, or by a table in the IR."""
+    device = fspath(cast("PathLike[str]", device)) if isinstance(device, PathLike) else device
+    file = device if str(device).lower().endswith(SUFFIX) else None
+    if file is None and part is None:
+        return {"device": _choice("device", device, DEVICES[kind])}
+    if kind != "hls":
+        raise DfcError("a part of your own applies only to --target hls")
+    if file is None and not isinstance(part, dict):
+        raise DfcError("`part` must be a table")
+    fpga = read_part(Path(file)) if file else checked_part(cast("dict[str, Any]", part))
+    return {"device": fpga.part.partition("-")[0], "part": fpga, "part_file": file}
 
 
 def _release(text: str, device: str) -> str:

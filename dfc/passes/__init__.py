@@ -1,4 +1,4 @@
-"""One pass to a file or folder. The table imports each only when it is asked for."""
+"""One pass to a file or folder, and the named pipelines. The table imports a pass only when it is asked for."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +12,7 @@ def _load(module: str, name: str) -> type[ModulePass]:
 
 
 PASSES: dict[str, Callable[[], type[ModulePass]]] = {
+    "dfc-import": partial(_load, "upstream", "ImportPass"),
     "dfc-decompose": partial(_load, "decompose", "DecomposePass"),
     "dfc-fold": partial(_load, "fold", "FoldPass"),
     "dfc-fuse": partial(_load, "fuse", "FusePass"),
@@ -19,4 +20,11 @@ PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "dfc-vectorize": partial(_load, "vectorize", "VectorizePass"),
     "dfc-place": partial(_load, "place", "PlacePass"),
     "dfc-size-fifos": partial(_load, "size_fifos", "SizeFifosPass"),
+}
+
+_PREPARE = ("dfc-import", "dfc-fold", "dfc-decompose", "dfc-fuse", "dfc-fold")
+PIPELINES: dict[str, tuple[str, ...]] = {
+    "dfc-prepare": _PREPARE,
+    "dfc-aie": (*_PREPARE, "dfc-tile", "dfc-vectorize", "dfc-place", "dfc-size-fifos"),
+    "dfc-hls": (*_PREPARE, "dfc-tile", "dfc-vectorize", "dfc-size-fifos"),
 }

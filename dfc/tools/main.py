@@ -21,7 +21,7 @@ def _add_design_options(parser: argparse.ArgumentParser) -> None:
     add("source", type=Path, metavar="SOURCE", help="an .onnx, .dfc or .mlir file")
     add("--target", required=True, choices=tuple(DEVICES), help="AI Engine graph, or Vitis HLS")
     devices = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in DEVICES.items())
-    add("--device", metavar="NAME", help=f"{devices} (default: the first)")
+    add("--device", metavar="NAME", help=f"{devices} (default: the first); or, for hls, a .toml file of your own")
     add("--vitis", metavar="RELEASE", help="aie: the release to write for (default: 2023.2; for the vck5000, 2022.2)")
     add("--clock", type=float, metavar="MHZ", help="hls only (default: 100)")
     add("--max-tiles", type=int, metavar="N", help="aie: tiles whose core or memory is used")
