@@ -60,9 +60,9 @@ def jammable(compute: Compute) -> list[Compute]:
 class Nest:
     """The axes are: the outer loops, the reduction loops, a block of reduction steps, the accumulators, the lanes."""
 
-    def __init__(self, core: CoreBuilder, compute: Compute, longest: int) -> None:
-        """Straight-line code is preferred up to `longest` instructions."""
-        self.core, self.compute = core, compute
+    def __init__(self, core: CoreBuilder, compute: Compute, longest: int, updates: bool = False) -> None:
+        """Straight-line code is preferred up to `longest` instructions. With `updates`, results overwrite operands."""
+        self.core, self.compute, self._updates = core, compute, updates
         self.exprs = expand(compute.exprs)
         self._body = walk(self.exprs)
         self._uses = Tally([*self.exprs, *(arg for expr in self._body for arg in expr.args)])
@@ -75,6 +75,9 @@ class Nest:
         term = instructions(self._total.args[:1]) if self._total else 0
         self._jammed = max(reversed(range(compute.rank)), key=lambda loop: jam_factor(outer[loop]))
         self._jam = jam_factor(outer[self._jammed]) if self._total and term <= 2 else 1
+        tail, limit = max(instructions(self.exprs, self._total), 1), min(_LONGEST_LOOP_BODY, longest)
+        if not self._total and prod(outer) * tail > longest:
+            self._jammed, self._jam = self._sharing(outer, limit // tail)
         outer[self._jammed] //= self._jam
         self._steps = inner[-1]
         self._block = min(self._steps, LANES if term <= 4 else 2)
@@ -83,12 +86,30 @@ class Nest:
         self._partials = 2 if self._jam == 1 and prod(inner) >= 4 and self._block > 1 else 1
 
         reduction = self._jam * prod(inner) * term
-        group = reduction + self._jam * max(instructions(self.exprs, self._total), 1)
+        group = reduction + self._jam * tail
         straight = prod(outer) * group <= longest
-        rolled = not straight and reduction > min(_LONGEST_LOOP_BODY, longest)
+        rolled = not straight and reduction > limit
         self.looped = [n > 1 and (rolled if axis >= len(outer) else not straight) for axis, n in enumerate(self._trips)]
         self.looped += [False, False]
+        # A short inner loop would spend its time filling and draining, so the loop around it is the one to pipeline.
+        for axis in reversed(range(1, len(outer)) if not self._total else ()):
+            if any(self.looped[:axis]) and prod(outer[axis:]) * group <= limit:
+                self.looped[axis] = False
         self._patterns: dict[Expr, Pattern] = {}
+
+    def _sharing(self, trips: Sequence[int], most: int) -> tuple[int, int]:
+        """The loop of an element-wise nest whose unrolling saves the most loads, and by how much to unroll it."""
+        shapes = [expr.table.shape for expr in self._body if expr.op == "read"]
+
+        def saved(choice: tuple[int, int]) -> tuple[float, int]:
+            loop, factor = choice
+            # An operand that all lanes share comes a row at a time, if eight steps are unrolled together.
+            shared = sum(shape[loop] == 1 or (shape[-1] == 1 and factor == LANES) for shape in shapes)
+            return shared * (1 - 1 / factor), -factor
+
+        factors = range(2, min(LANES, most) + 1)
+        choices = [(loop, n) for loop in range(len(trips) - 1) for n in factors if trips[loop] % n == 0]
+        return max([(0, 1), *choices], key=saved)
 
     def _arranged(self, table: Array) -> Array:
         """`table` in the order of access: [outer..., reduction..., accumulators, lanes]."""
@@ -129,10 +150,16 @@ class Nest:
 
         def group(cursor: Cursor, _: Sequence[SSAValue]) -> Sequence[SSAValue]:
             totals = self._reduce(cursor) if self._total else []
-            for n in range(self._jam):
-                at, done = self._after(cursor, n), {self._total: totals[n]} if self._total else {}
-                for result, expr in enumerate(self.exprs):
-                    sink(result, at, self._value(expr, at, done))
+            places = [
+                (self._after(cursor, n), {self._total: totals[n]} if self._total else {}) for n in range(self._jam)
+            ]
+            values = (
+                (result, at, self._value(expr, at, done))
+                for at, done in places
+                for result, expr in enumerate(self.exprs)
+            )
+            for result, at, value in list(values) if self._updates else values:
+                sink(result, at, value)
             return ()
 
         self._loops([], self._trips[: self.compute.rank], group, ())

@@ -16,8 +16,9 @@ from dfc.hardware.devices import LANES, PROGRAM_BYTES
 from dfc.hardware.target import Target
 from dfc.passes.vectorize.aie_memory import CoreBuilder
 from dfc.passes.vectorize.aie_nest import Nest, jammable, result_addresses
+from dfc.passes.vectorize.aie_updates import result_rows, updates_in_place
 from dfc.passes.writer import replace_body
-from dfc.support.arrays import PAD, Array, distinct, widened
+from dfc.support.arrays import PAD, Array, distinct
 from dfc.support.errors import SourceError
 
 STRAIGHT_LINE = (128, 32, 4)
@@ -37,10 +38,6 @@ def vectorize_task(task: stream.TaskOp, graph: Graph, target: Target) -> None:
             break
 
 
-def _rows(compute: Compute, result: int) -> Array:
-    return widened(compute.beats(result), LANES)
-
-
 class _Task:
     def __init__(self, graph: Graph, longest: int) -> None:
         self.graph, self.longest = graph, longest
@@ -49,6 +46,7 @@ class _Task:
             statement for scope in graph.scopes for statement in scope if not isinstance(statement, Loop)
         ]
         self._in_place = self._results_sent_in_place()
+        self._updates = updates_in_place(graph)
         self._worked = False
 
     def build(self) -> Block:
@@ -72,7 +70,7 @@ class _Task:
             ):
                 for n, output in enumerate(compute.outputs):
                     readers = sum(bool(np.isin(table, output).any()) for table in self._tables_read())
-                    if readers == 1 and np.array_equal(send.rows, _rows(compute, n)):
+                    if readers == 1 and np.array_equal(send.rows, result_rows(compute, n)):
                         found[compute, n] = send
         return found
 
@@ -80,10 +78,12 @@ class _Task:
         """Give each tensor rows. Tensors that one operand joins lie end to end, so that joining them is free."""
         graph, core = self.graph, self.core
         tensors = [("carried", carry.elements) for loop in graph.loops for carry in loop.carries]
+        results: dict[int, tuple[Compute, int]] = {}
         for statement in self._statements:
             if isinstance(statement, Compute):
-                results = (n for n in range(len(statement.outputs)) if (statement, n) not in self._in_place)
-                tensors += [("result", _rows(statement, n)) for n in results]
+                for n in (n for n in range(len(statement.outputs)) if (statement, n) not in self._in_place):
+                    results[len(tensors)] = statement, n
+                    tensors.append(("result", result_rows(statement, n)))
             elif not statement.sends and statement.channel.kind != "buffer":
                 tensors.append(("received", statement.rows))
         homes, groups = Locator[int](), [[n] for n in range(len(tensors))]
@@ -96,8 +96,10 @@ class _Task:
                 joined = list(dict.fromkeys(m for n in owners for m in groups[n]))
                 for n in joined:
                     groups[n] = joined
+        alone = {result for n, result in results.items() if len(groups[n]) == 1}
+        self._updates = {result: carry for result, carry in self._updates.items() if result in alone}
         for n, group in enumerate(groups):
-            if group[0] == n:
+            if group[0] == n and results.get(n) not in self._updates:
                 rows = np.concatenate([tensors[m][1] for m in group])
                 # A spare row lets a window that starts in the last one load two.
                 shape = (len(rows) + (len(rows) > 4), LANES)
@@ -105,6 +107,13 @@ class _Task:
         for state in graph.states:
             _require_rows(state.elements)
             core.memory.define(state.elements, core.filled("state", state.initial))
+        for result, carry in self._updates.items():
+            self._overlay(result_rows(*result), carry.elements)
+
+    def _overlay(self, rows: Array, older: Array) -> None:
+        """Let `rows` take the place of `older`."""
+        memory = self.core.memory
+        memory.define(np.append(np.full(int(memory.positions(older).flat[0]), PAD), rows), memory.holding(older)[0])
 
     def _scope(self, body: Sequence[Statement], carries: Sequence[Carry]) -> None:
         core, held, queue = self.core, list[SSAValue](), list(body)
@@ -125,7 +134,7 @@ class _Task:
                 buffer = self._acquire(statement)
                 self._copy(statement.rows, core.register(buffer))
                 self._release(buffer)
-        for carry in carries:
+        for carry in (carry for carry in carries if carry not in self._updates.values()):
             self._copy(carry.next, core.addresses(carry.elements).flat[0])
         for buffer in held:
             core.add(adf.ReleaseOp(buffer))
@@ -137,8 +146,7 @@ class _Task:
         self._worked = True  # from the second trip on
         core.loop(loop.trips, lambda _trip, _carried: self._scope(loop.body, loop.carries), may_pipeline=False)
         for carry in loop.carries:
-            array, first = core.memory.holding(carry.elements)[0], int(core.memory.positions(carry.elements).flat[0])
-            core.memory.define(np.append(np.full(first, PAD), carry.final), array)
+            self._overlay(carry.final, carry.elements)
 
     def _compute(self, compute: Compute) -> None:
         core = self.core
@@ -150,8 +158,9 @@ class _Task:
             for n, output in enumerate(compute.outputs)
         ]
         older = dict(core.known)
+        updates = any(nest is compute for nest, _ in self._updates)
         for part in jammable(replace(compute, outputs=[result_addresses(compute, start) for start in starts])):
-            self._emit(Nest(core, part, self.longest), part.outputs)
+            self._emit(Nest(core, part, self.longest, updates), part.outputs)
         if len(older) > _VECTORS_KEPT:  # later nests load them again, rather than spill what they need
             core.known = {key: value for key, value in core.known.items() if older.get(key) is not value}
         for buffer in buffers.values():
