@@ -27,8 +27,10 @@ Int = IntegerAttr[I64]
 OpT = TypeVar("OpT", bound=Operation)
 
 F32, I32 = np.dtype(np.float32), np.dtype(np.int32)
+LONG = np.dtype(np.int64)
+"""Only for the scalars of a nest and the vectors of an FPGA: no tensor holds it."""
 DType = np.dtype[np.generic]
-ELEMENT_TYPES: dict[DType, Attribute] = {F32: f32, I32: i32}
+ELEMENT_TYPES: dict[DType, Attribute] = {F32: f32, I32: i32, LONG: i64}
 
 
 def ints(values: Iterable[int]) -> Ints:
@@ -81,9 +83,13 @@ def lanes_of(value: SSAValue | Attribute) -> int:
 def dtype_of(value: SSAValue | Attribute) -> DType:
     element = _shaped(value)[1]
     for dtype, candidate in ELEMENT_TYPES.items():
-        if element is candidate or element == candidate:
+        if (element is candidate or element == candidate) and not (dtype is LONG and _is_tensor(value)):
             return dtype
-    raise VerifyException(f"elements must be {' or '.join(map(str, ELEMENT_TYPES.values()))}, not {element}")
+    raise VerifyException(f"elements must be f32 or i32, not {element}")
+
+
+def _is_tensor(value: SSAValue | Attribute) -> bool:
+    return isinstance(value.type if isinstance(value, SSAValue) else value, TensorType)
 
 
 def initialise(op: Operation, operands: Iterable[SSAValue | None], result: Attribute, **properties: Attribute) -> None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dfc.dialects.common import F32, I32, DType
+from dfc.dialects.common import F32, I32, LONG, DType
 from dfc.support.arrays import Array
+from dfc.support.rounding import ROUNDINGS
 
 
 @dataclass(frozen=True)
@@ -30,22 +31,26 @@ def _if_less(a: Array, b: Array, then: Array, otherwise: Array) -> Array:
 
 
 def _shift_left(x: Array, places: Array) -> Array:
-    return x << np.clip(places, 0, 31)
+    return x << np.clip(places, 0, 8 * x.itemsize - 1)
 
 
 def _shift_right(x: Array, places: Array) -> Array:
-    return x >> np.clip(places, 0, 31)
+    return x >> np.clip(places, 0, 8 * x.itemsize - 1)
 
 
 def _to_int(x: Array) -> Array:
     return x.astype(I32)
 
 
+def _to_long(x: Array) -> Array:
+    return x.astype(LONG)
+
+
 def _to_float(x: Array) -> Array:
     return x.astype(F32)
 
 
-_NUMBERS = (F32, I32)
+_NUMBERS, _INTEGERS = (F32, I32, LONG), (I32, LONG)
 FUNCTIONS: dict[str, Function] = {
     "add": Function(2, np.add, _NUMBERS),
     "sub": Function(2, np.subtract, _NUMBERS),
@@ -61,12 +66,15 @@ FUNCTIONS: dict[str, Function] = {
     "tanh": Function(1, np.tanh),
     "sigmoid": Function(1, _sigmoid),
     "if_less": Function(4, _if_less, _NUMBERS),
-    "floor": Function(1, np.floor),
-    "round": Function(1, np.rint),
-    "shift_left": Function(2, _shift_left, (I32,)),
-    "shift_right": Function(2, _shift_right, (I32,)),
-    "bit_and": Function(2, np.bitwise_and, (I32,)),
-    "to_int": Function(1, _to_int, converts_to=I32),
+    **{name: Function(1, rounding) for name, rounding in ROUNDINGS.items()},
+    "shift_left": Function(2, _shift_left, _INTEGERS),
+    "shift_right": Function(2, _shift_right, _INTEGERS),
+    "bit_and": Function(2, np.bitwise_and, _INTEGERS),
+    # Each of these three is x, held from low to high. `saturate` has the emulator count the values that were outside.
+    # `bounded` promises that none is, so it costs nothing and tells the range of a value that a nest reads.
+    **dict.fromkeys(("clip", "saturate", "bounded"), Function(3, np.clip, _INTEGERS)),
+    "to_int": Function(1, _to_int, (F32, LONG), I32),
+    "to_long": Function(1, _to_long, (I32,), LONG),
     "to_float": Function(1, _to_float, (I32,), F32),
 }
 

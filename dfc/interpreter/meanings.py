@@ -54,6 +54,14 @@ def _(op: la.PickOp, index: Array) -> Sequence[Array]:
 
 
 @meaning.register
+def _(op: la.QuantiseOp, x: Array, scale: Array, *others: Array) -> Sequence[Array]:
+    def call(function: str, *operands: Array) -> Array:
+        return FUNCTIONS[function].evaluate(*operands)
+
+    return [op.apply(call, x / scale, *others)]
+
+
+@meaning.register
 def _(op: la.MatMulOp, lhs: Array, rhs: Array) -> Sequence[Array]:
     return [lhs.astype(np.float64) @ rhs]
 

@@ -11,6 +11,7 @@ from dfc.dialects.la.core import AccumulateOp, GenericOp, LoopOp, PickOp, Reinde
 from dfc.dialects.la.math import ArgMaxOp, LookupOp, MapOp, MatMulOp, ReduceOp, SoftmaxOp
 from dfc.dialects.la.movement import ConcatOp, MovementOp, ReshapeOp, SliceOp, TransposeOp
 from dfc.dialects.la.program import ConstantOp, InputOp, NextOp, OutputOp, ParamOp, StateOp
+from dfc.dialects.la.quantise import QuantiseOp
 from dfc.dialects.la.training import AdjustOp, TotalOp, UpdateOp
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "OutputOp",
     "ParamOp",
     "PickOp",
+    "QuantiseOp",
     "ReduceOp",
     "ReindexOp",
     "ReshapeOp",
@@ -46,7 +48,7 @@ DIALECT = Dialect(
     "la",
     [
         *(InputOp, OutputOp, ConstantOp, ParamOp, StateOp, NextOp),
-        *(MapOp, MatMulOp, ReduceOp, SoftmaxOp, ArgMaxOp, LookupOp),
+        *(MapOp, MatMulOp, ReduceOp, SoftmaxOp, ArgMaxOp, LookupOp, QuantiseOp),
         *(ReshapeOp, TransposeOp, SliceOp, ConcatOp),
         *(GenericOp, AccumulateOp, PickOp, ReindexOp, LoopOp, YieldOp),
         *(TotalOp, UpdateOp, AdjustOp),

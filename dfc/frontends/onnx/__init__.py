@@ -1,6 +1,6 @@
 """The ONNX front end. Importing a file of handlers registers them."""
 
-from dfc.frontends.onnx import control_flow, elementwise, layers, movement, recurrent, reductions
+from dfc.frontends.onnx import control_flow, elementwise, layers, movement, quantisers, recurrent, reductions
 from dfc.frontends.onnx.model import import_model, inline_onnx, read_onnx
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "inline_onnx",
     "layers",
     "movement",
+    "quantisers",
     "read_onnx",
     "recurrent",
     "reductions",

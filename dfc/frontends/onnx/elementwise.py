@@ -114,11 +114,13 @@ def _dropout(node: Node) -> Sequence[Value]:
 
 @handles("Clip")
 def _clip(node: Node) -> Value:
-    value = node.tensor(0)
+    given = [node.value(n) for n in range(3) if node.has(n)]
+    tensor = node.tensor if dtype_of_value(node.value(0)) == F32 else node.any_tensor
+    value = tensor(0)
     for n, attribute, function in ((1, "min", "max"), (2, "max", "min")):
-        if (limit := node.tensor(n) if node.has(n) else node.attribute(attribute)) is not None:
+        if (limit := tensor(n) if node.has(n) else node.attribute(attribute)) is not None:
             value = node.builder.map(function, value, limit)
-    return value
+    return like(value, *given)
 
 
 @handles("PRelu")
@@ -193,21 +195,6 @@ def _gelu(b: Builder, x: SSAValue, approximate: str) -> SSAValue:
     return b.map("mul", x, _linear(b, _erf(b, b.map("mul", x, sqrt(0.5))), 0.5, 0.5))
 
 
-def _floor(b: Builder, x: SSAValue) -> SSAValue:
-    """Adding 2^23 drops the fraction in any rounding mode; a comparison then finds which way it went."""
-    size, big = b.map("abs", x), EXACT // 2
-    whole = b.map("if_less", size, big, b.map("sub", b.map("add", size, big), big), size)
-    near = b.map("if_less", x, 0, b.map("neg", whole), whole)
-    return b.map("if_less", x, near, b.map("sub", near, 1), near)
-
-
-def _round(b: Builder, x: SSAValue) -> SSAValue:
-    low = _floor(b, x)
-    rest, high, half = b.map("sub", x, low), b.map("add", low, 1), b.map("mul", low, 0.5)
-    even = b.map("if_less", _floor(b, half), half, high, low)
-    return b.map("if_less", rest, 0.5, low, b.map("if_less", 0.5, rest, high, even))
-
-
 _Activation = Callable[[Builder, SSAValue, Node], SSAValue]
 _ACTIVATIONS: dict[str, _Activation] = {
     "Relu": lambda b, x, _: _named(b, "relu", x),
@@ -230,9 +217,9 @@ _ACTIVATIONS: dict[str, _Activation] = {
     "Erf": lambda b, x, _: _erf(b, x),
     "Reciprocal": lambda b, x, _: b.map("div", 1, x),
     "Sign": lambda b, x, _: b.map("if_less", x, 0, -1, b.map("if_less", 0, x, 1, x)),
-    "Floor": lambda b, x, _: _floor(b, x),
-    "Ceil": lambda b, x, _: b.map("neg", _floor(b, b.map("neg", x))),
-    "Round": lambda b, x, _: _round(b, x),
+    "Floor": lambda b, x, _: b.map("floor", x),
+    "Ceil": lambda b, x, _: b.map("ceil", x),
+    "Round": lambda b, x, _: b.map("round", x),
 }
 
 

@@ -13,6 +13,7 @@ from dfc.support.errors import SourceError
 Holder = onnx.TensorProto | onnx.AttributeProto
 """Where a model keeps a constant: in an initializer, or in an attribute."""
 
+QONNX_DOMAINS = ("qonnx.custom_op.general", "finn.custom_op.general", "onnx.brevitas", "finn")
 _NUMBERS = {
     onnx.AttributeProto.FLOAT: F32,
     onnx.AttributeProto.FLOATS: F32,
@@ -52,12 +53,15 @@ def domain_of(entry: onnx.NodeProto | onnx.OperatorSetIdProto) -> str:
 
 
 def kind_of(node: onnx.NodeProto) -> str:
-    """The op type, after its domain unless that is the default one."""
-    return f"{domain}.{node.op_type}" if (domain := domain_of(node)) else node.op_type
+    """The op type, after its domain unless that is the default one. All of QONNX's domains are `qonnx`."""
+    domain = "qonnx" if node.domain in QONNX_DOMAINS else domain_of(node)
+    return f"{domain}.{node.op_type}" if domain else node.op_type
 
 
 def opsets_of(model: onnx.ModelProto) -> dict[str, int]:
-    return {domain_of(entry): entry.version for entry in model.opset_import}
+    """Exporters often use a QONNX domain without importing it."""
+    unlisted = {node.domain: 1 for node in model.graph.node if node.domain in QONNX_DOMAINS}
+    return unlisted | {domain_of(entry): entry.version for entry in model.opset_import}
 
 
 def inputs_of(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:

@@ -24,6 +24,17 @@ def _(op: la.MapOp, graph: GraphReader, *operands: Array) -> Sequence[Array]:
 
 
 @decompose.register
+def _(op: la.QuantiseOp, graph: GraphReader, x: Array, scale: Array, *others: Array) -> Sequence[Array]:
+    scaled, elements = read(x) / read(scale), graph.elements
+    if elements.is_constant(scale):
+        # An AI Engine's division is not exact, but the reciprocal of a power of two is.
+        mantissas, exponents = np.frexp(values := elements.values(scale))
+        if ((np.abs(mantissas) == 0.5) & (np.abs(exponents) < 120)).all():
+            scaled = read(x) * read(elements.constant(1 / values))
+    return graph.compute("quantise", [op.apply(call, scaled, *map(read, others))], shape_of(op.result))
+
+
+@decompose.register
 def _(op: la.MatMulOp, graph: GraphReader, lhs: Array, rhs: Array) -> Sequence[Array]:
     rows = np.atleast_2d(lhs)[..., :, None, :]
     columns = (rhs[None] if rhs.ndim == 1 else rhs.swapaxes(-1, -2))[..., None, :, :]

@@ -6,15 +6,24 @@ import numpy as np
 
 from dfc.analysis.expression import Expr, call, read, rewrite, shared, walk
 from dfc.analysis.graph import Compute, Graph
+from dfc.dialects.common import LONG
 from dfc.support.arrays import Shape
+from dfc.support.rounding import ROUNDINGS
+
+
+def rounds(graph: Graph) -> bool:
+    """Whether the device rounds to whole numbers, which can turn a float's last bit into a whole step."""
+    nests = (compute for compute in graph.computes() if not graph.is_fixed(compute))
+    return any(expr.op in ROUNDINGS for compute in nests for expr in walk(compute.exprs))
 
 
 def simplify(graph: Graph) -> None:
+    reorders = not rounds(graph)
     for compute in list(graph.computes()):
         if graph.is_fixed(compute):
             continue
         compute.exprs = rewrite(compute.exprs, _drop_identity)
-        while _absorb(graph, compute):
+        while reorders and _absorb(graph, compute):
             pass
         _hoist(graph, compute)
 
@@ -76,7 +85,7 @@ def _hoist(graph: Graph, compute: Compute) -> None:
     """Give each expression of constants and params a nest of its own, which never runs on the device."""
 
     def rule(expr: Expr) -> Expr:
-        if not expr.args or not _is_fixed(graph, expr):
+        if not expr.args or not _is_fixed(graph, expr) or graph.dtype(expr) == LONG:
             return expr
         extents = _span(expr) or (1,) * len(compute.extents)
         fixed, (result,) = graph.compute(expr.op, [expr], extents, len(extents), compute.location)

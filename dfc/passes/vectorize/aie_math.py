@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from math import factorial, inf, log, nan
 
 from dfc.analysis.expression import Expr, call, literal, rewrite, shared
+from dfc.passes.vectorize.rounding import expand_rounding
 
 # tanh(x) = x P(x^2) / Q(x^2) to 1.3e-6 on [-7, 7], from the constant term up.
 _TANH_P = (0.99999569, 0.12302183, 2.2769890e-3, 3.9300136e-6)
@@ -101,5 +102,9 @@ _EXPANSIONS: dict[str, Callable[..., Expr]] = {
 }
 
 
+def _expand(expr: Expr) -> Expr:
+    return _EXPANSIONS[expr.op](*expr.args) if expr.op in _EXPANSIONS else expand_rounding(expr, adds_to_nearest=False)
+
+
 def expand(exprs: Sequence[Expr]) -> list[Expr]:
-    return shared(rewrite(exprs, lambda expr: _EXPANSIONS[expr.op](*expr.args) if expr.op in _EXPANSIONS else expr))
+    return shared(rewrite(exprs, _expand))

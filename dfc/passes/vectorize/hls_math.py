@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dfc.analysis.expression import Expr, call, literal, rewrite, shared
 from dfc.hardware.hls_operators import Operators
+from dfc.passes.vectorize.rounding import expand_rounding
 from dfc.support.arrays import ceil_div, next_power_of_two
 
 
@@ -15,7 +16,7 @@ def _expand(expr: Expr) -> Expr:
         return literal(1) - literal(2) / (call("exp", expr.args[0] * 2) + 1)
     if expr.op in ("min", "max") and expr.args[0].op == "literal":
         return call(expr.op, *reversed(expr.args))  # a NaN survives only as the first operand
-    return expr
+    return expand_rounding(expr, adds_to_nearest=True)
 
 
 def expand(exprs: Sequence[Expr]) -> list[Expr]:
