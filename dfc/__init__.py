@@ -12,12 +12,13 @@ from dfc.support.errors import DfcError, EmulationError, FitError, ProjectError,
 if TYPE_CHECKING:
     from dfc.api import Design, Point, compile, explore, load, open_project, pipeline, read_params
     from dfc.pipelines import Insertion
+    from dfc.training.options import Training
 
 __all__ = [
     "Design", "DfcError", "EmulationError", "FitError", "Insertion", "Point", "ProjectError", "SourceError",
-    "compile", "explore", "load", "open_project", "pipeline", "read_params",
+    "Training", "compile", "explore", "load", "open_project", "pipeline", "read_params",
 ]  # fmt: skip
-_HOMES = {"Insertion": "pipelines"}
+_HOMES = {"Insertion": "pipelines", "Training": "training.options"}
 """The modules of the names that are not in `api`."""
 
 

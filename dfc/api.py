@@ -13,6 +13,7 @@ from dfc.runtime.data import read_arrays
 from dfc.runtime.project import Project, read_project
 from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
+from dfc.training.options import Training, differentiate, source_copy, suffix_of
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -39,12 +40,14 @@ def load(
     *,
     reloadable: bool = False,
     state: Mapping[str, str] | None = None,
+    train: bool | Training = False,
+    loss: str | None = None,
     passes: Sequence[Insertion] = (),
 ) -> ModuleOp:
     """The IR of an .onnx, .dfc or .mlir file or of an ONNX model, or a copy of a module.
 
     With `reloadable`, ONNX weights become params. `state` names inputs to carry on the chip, each with the output
-    that is its next value. Of `passes`, those before dfc-import run here.
+    that is its next value. `train` adds gradient descent on `loss`. Of `passes`, those before dfc-import run here.
     """
     from xdsl.dialects.builtin import ModuleOp
 
@@ -53,7 +56,7 @@ def load(
     from dfc.frontends import read_source
 
     if isinstance(source, str | PathLike):
-        module = read_source(Path(source), reloadable)
+        module = read_source(Path(source), reloadable or (bool(train) and suffix_of(source) in (".onnx", ".dfc")))
     elif isinstance(source, ModuleOp):
         if reloadable:
             raise SourceError("reloadable applies to ONNX weights; in a module, write la.param")
@@ -61,7 +64,7 @@ def load(
     elif type(source).__name__ == "ModelProto":
         from dfc.frontends.onnx import import_model
 
-        module = import_model(source, "model", reloadable)
+        module = import_model(source, "model", reloadable or bool(train))
     else:
         raise SourceError(f"a source is a path, an onnx.ModelProto or an xDSL module, not a {type(source).__name__}")
     lowerings = [insertion.step for insertion in passes if insertion.lowers]
@@ -73,6 +76,8 @@ def load(
         from dfc.frontends.state import carry_state
 
         carry_state(module, state)
+    if train or loss:
+        differentiate(module, train, loss)
     return module
 
 
@@ -90,6 +95,8 @@ def compile(
     max_utilisation: int | None = None,
     reloadable: bool = False,
     state: Mapping[str, str] | None = None,
+    train: bool | Training = False,
+    loss: str | None = None,
     passes: Sequence[Insertion] = (),
     progress: Callable[[str], None] | None = None,
 ) -> Design:
@@ -105,13 +112,14 @@ def compile(
         "max_utilisation": max_utilisation,
     }
     chosen = Target.of(kind=target, device=device, vitis=vitis, clock=clock, goal=goal, **limits)
-    reference = load(source, reloadable=reloadable, state=state, passes=passes)
+    reference = load(source, reloadable=reloadable, state=state, train=train, loss=loss, passes=passes)
     module = reference.clone()
     steps = pipelines.inserted(pipelines.for_target(chosen, module), [each for each in passes if not each.lowers])
     pipelines.run(module, steps, progress)
     verify(module)
     vectorised = any(op.dialect_name() == "kernel" for op in reference.walk())
-    return Design(lower(module, None if vectorised else reference), module, reference, steps)
+    files = lower(module, None if vectorised else reference) | (source_copy(source) if train else {})
+    return Design(files, module, reference, steps)
 
 
 def pipeline(name: str, passes: Sequence[Insertion] = (), **options: str | float) -> PassPipeline:
@@ -155,6 +163,8 @@ def explore(
     target: str,
     reloadable: bool = False,
     state: Mapping[str, str] | None = None,
+    train: bool | Training = False,
+    loss: str | None = None,
     progress: Callable[[str], None] | None = None,
     **options: Any,
 ) -> list[Point]:
@@ -164,7 +174,7 @@ def explore(
     from dfc.passes.tile.ranking import area
 
     base = Target.of(kind=target, **options)
-    module = load(source, reloadable=reloadable, state=state)
+    module = load(source, reloadable=reloadable, state=state, train=train, loss=loss)
     pipelines.run(module, pipelines.named("dfc-prepare"))
     return [
         Point(

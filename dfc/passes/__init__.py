@@ -13,6 +13,7 @@ def _load(module: str, name: str) -> type[ModulePass]:
 
 PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "dfc-import": partial(_load, "upstream", "ImportPass"),
+    "dfc-differentiate": partial(_load, "differentiate", "DifferentiatePass"),
     "dfc-decompose": partial(_load, "decompose", "DecomposePass"),
     "dfc-fold": partial(_load, "fold", "FoldPass"),
     "dfc-fuse": partial(_load, "fuse", "FusePass"),

@@ -15,6 +15,7 @@ from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT, Manifest
 from dfc.runtime.session import Session
 from dfc.support.arrays import Array
 from dfc.support.errors import ProjectError
+from dfc.support.training import SOURCE_MODEL
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -24,7 +25,7 @@ def read_project(folder: Path) -> dict[str, bytes]:
     """The files that a run needs, as they now are in `folder`."""
     if not (folder / MANIFEST).is_file():
         raise ProjectError(f"not a dfc project: it has no {MANIFEST}", str(folder))
-    paths = [folder / name for name in (MANIFEST, REPORT, PREPARE)] + sorted((folder / "src").rglob("*"))
+    paths = [folder / name for name in (MANIFEST, REPORT, PREPARE, SOURCE_MODEL)] + sorted((folder / "src").rglob("*"))
     try:
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
     except OSError as error:

@@ -14,6 +14,7 @@ from dfc.runtime.vendor_reports import vendor_reports
 from dfc.support.errors import DfcError, ProjectError
 from dfc.tools.progress import status
 from dfc.tools.summary import counted, front_table, summary, vendor_table
+from dfc.tools.training_commands import training_options, training_summary
 
 
 def _design_options(options: Namespace) -> dict[str, Any]:
@@ -30,7 +31,7 @@ def _design_options(options: Namespace) -> dict[str, Any]:
     )
     if len(dict(options.state)) < len(options.state):
         raise DfcError("--state names an input twice")
-    return {name: getattr(options, name) for name in names} | {"state": dict(options.state)}
+    return {name: getattr(options, name) for name in names} | {"state": dict(options.state)} | training_options(options)
 
 
 def compile_command(options: Namespace) -> None:
@@ -38,6 +39,8 @@ def compile_command(options: Namespace) -> None:
         design = api.compile(options.source, goal=options.goal, progress=progress, **_design_options(options))
         design.write(options.output)
     print(summary(design.report))
+    if options.train:
+        print(training_summary(design.reference))
     print(f"Wrote {options.output}")
 
 

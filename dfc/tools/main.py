@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from dfc.hardware.target import DEVICES, GOALS
+from dfc.tools import training_arguments
 from dfc.tools.guard import Version, guarded
 
 
@@ -37,6 +38,7 @@ def _add_design_options(parser: argparse.ArgumentParser) -> None:
         metavar="IN=OUT",
         help="keep input IN on the chip, fed by OUT",
     )
+    training_arguments.add_design_options(parser)
 
 
 def _parser() -> argparse.ArgumentParser:

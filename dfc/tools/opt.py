@@ -112,10 +112,13 @@ def _run(options: argparse.Namespace) -> None:
     except ArgSpecParseError as error:
         raise DfcError(f"cannot read the list of passes: {_reason(error)}") from None
     results: list[str] = []
+    trains = any(step.name == "dfc-differentiate" for step in passes) and options.input.lower().endswith(
+        (".onnx", ".dfc")
+    )
     for part in _parts(options):
         file = "<stdin>" if options.input == "-" else options.input
         try:
-            module = read_source(Path(file)) if part is None else parse_mlir(part[0], file, part[1])
+            module = read_source(Path(file), trains) if part is None else parse_mlir(part[0], file, part[1])
             results.append(_process(module, passes, options))
         except DfcError as error:
             error.place = error.place or file

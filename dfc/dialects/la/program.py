@@ -132,6 +132,7 @@ class ParamOp(IRDLOperation):
     """A constant that the host may replace while the design is loaded. No pass looks at its value.
 
     `origin` identifies the model and the weight that it came from, so that a retrained model can be loaded.
+    `dfc-differentiate` does not train one that is `frozen`.
 
     %w = la.param "w" <f32[2] [0.5, -1.0]> : tensor<2xf32>
     """
@@ -140,9 +141,12 @@ class ParamOp(IRDLOperation):
     port = prop_def(StringAttr)
     value = prop_def(DataAttr)
     origin = opt_prop_def(StringAttr)
+    frozen = opt_prop_def(UnitAttr)
     host = opt_prop_def(StringAttr)
     result = result_def(TensorType)
-    assembly_format = "$port $value (`origin` $origin^)? (`host` $host^)? attr-dict `:` type($result)"
+    assembly_format = (
+        "$port $value (`origin` $origin^)? (`frozen` $frozen^)? (`host` $host^)? attr-dict `:` type($result)"
+    )
     traits = traits_def(HasParent(ModuleOp))
 
     def __init__(self, port: str, values: ArrayLike, origin: str | None = None, host: str | None = None) -> None:

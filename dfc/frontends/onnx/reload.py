@@ -56,10 +56,17 @@ class Fingerprint:
 
 def weights_of(path: Path, origins: Mapping[str, str | None]) -> dict[str, Array]:
     """The values in the model at `path`, for those of the params in `origins` that came from a model like it."""
-    compiled = _models(origins, str(path))
-    named = [fingerprint for fingerprint in compiled if fingerprint.prefix == f"{path.stem}."]
     model = load_model(path)
     structure = Structure(model, str(path))
+    return {name: structure.constants[n].array for name, n in positions_in(model, structure, origins, path).items()}
+
+
+def positions_in(
+    model: onnx.ModelProto, structure: Structure, origins: Mapping[str, str | None], path: Path
+) -> dict[str, int]:
+    """Which of the model's constants each of its params is."""
+    compiled = _models(origins, str(path))
+    named = [fingerprint for fingerprint in compiled if fingerprint.prefix == f"{path.stem}."]
     differences = {fingerprint: fingerprint.difference(model, structure) for fingerprint in named or compiled}
     matches = [fingerprint for fingerprint, difference in differences.items() if difference is None]
     if not matches:
@@ -68,7 +75,7 @@ def weights_of(path: Path, origins: Mapping[str, str | None]) -> dict[str, Array
     if len(matches) > 1:
         files = " and ".join(f"{fingerprint.prefix}onnx" for fingerprint in matches)
         raise ProjectError(f"it fits {files}; give it the name of the one that it replaces", str(path))
-    return {name: structure.constants[position].array for name, position in compiled[matches[0]].items()}
+    return compiled[matches[0]]
 
 
 def _models(origins: Mapping[str, str | None], file: str) -> dict[Fingerprint, dict[str, int]]:

@@ -1,11 +1,12 @@
 """Decides which of a model's constants become params."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 
 import numpy as np
 import onnx
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Operation, SSAValue
 
 from dfc.dialects import la
@@ -15,6 +16,7 @@ from dfc.frontends.onnx.file import Holder, array_of
 from dfc.frontends.onnx.node import Value, Weight, Whole
 from dfc.frontends.onnx.reload import Fingerprint
 from dfc.frontends.onnx.structure import Constant, Structure
+from dfc.frontends.onnx.trainable import learnt
 from dfc.support.errors import SourceError
 
 _TAG = "dfc weight {}"
@@ -29,8 +31,9 @@ class Weights:
         constants: Mapping[int, Constant],
         names: Mapping[int, str],
         fingerprint: Fingerprint | None = None,
+        frozen: Collection[int] = (),
     ) -> None:
-        self._builder, self._names, self._fingerprint = builder, names, fingerprint
+        self._builder, self._names, self._fingerprint, self._frozen = builder, names, fingerprint, frozen
         self._by_tag = {
             _TAG.format(n): Weight(constant.array, partial(self._declare, n, constant))
             for n, constant in constants.items()
@@ -71,6 +74,7 @@ class Weights:
         # A builder may share params by name, for a model that is inlined twice.
         if (shared := producer(value, la.ParamOp).origin) is not None and shared.data != origin:
             raise SourceError(f"two models have a param called '{name}'; rename one file")
+        producer(value, la.ParamOp).frozen = UnitAttr() if position in self._frozen else None
         self.declared[value] = position
         return value
 
@@ -101,7 +105,9 @@ def reloadable_weights(
             try_import(scratch, model, trial)
         if not trial.needed:
             fingerprint = Fingerprint.of(model, structure, set(trial.declared.values()), prefix)
-            return model, Weights(builder, constants, names, fingerprint)
+            trained = learnt(model.graph, {constant.name: constant.array for constant in constants.values()})
+            frozen = {n for n, constant in constants.items() if constant.name not in trained}
+            return model, Weights(builder, constants, names, fingerprint, frozen)
         constants = {n: constant for n, constant in constants.items() if n not in trial.needed}
 
 

@@ -1,0 +1,133 @@
+"""dfc-differentiate"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, SSAValue
+from xdsl.passes import ModulePass
+
+from dfc.dialects import la, stream
+from dfc.dialects.common import ops_in, shape_of
+from dfc.passes.differentiate.activity import check_no_memory, check_reached, downstream, refusal, smooth, varying
+from dfc.passes.differentiate.backward import Backward
+from dfc.passes.differentiate.editor import Editor
+from dfc.passes.differentiate.gradient import Gradient
+from dfc.passes.differentiate.layers import Masks, hidden_layers
+from dfc.passes.differentiate.losses import LOSSES, Term
+from dfc.passes.fold import remove_unused
+from dfc.support.errors import SourceError
+
+
+@dataclass(frozen=True)
+class DifferentiatePass(ModulePass):
+    """Adds batch gradient descent: labels, the backward pass, a total for each gradient, and `la.update`.
+
+    Every param is trained, unless it is `frozen` or named in `freeze`. The loss covers the outputs named in `fit`, or
+    else all that have a slope in some weight. `masks` lets the host choose a smaller network, and `layers` lets it
+    read the hidden layers.
+    """
+
+    name = "dfc-differentiate"
+    loss: str = "squared-error"
+    freeze: tuple[str, ...] = ()
+    fit: tuple[str, ...] = ()
+    masks: bool = True
+    layers: bool = True
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if self.loss not in LOSSES:
+            raise SourceError(f"unknown loss '{self.loss}'; choose from {', '.join(LOSSES)}")
+        block = op.body.block
+        if ops_in(block, la.UpdateOp) or stream.tasks_of(op):
+            raise SourceError(f"this IR is already {'tiled' if stream.tasks_of(op) else 'differentiated'}")
+        remove_unused(block)
+        params = self._trained(block)
+        weights = [param.result for param in params]
+        check_no_memory(block, weights)
+        outputs = self._fitted(block, params)
+        b = Editor(op)
+        masks = self._add_choices(b, weights, outputs)
+        terms = [LOSSES[self.loss].term(b, port, _label(b, port), masks.get(port)) for port in outputs]
+        b.sort(varying(block))
+        _descend(b, weights, terms, LOSSES[self.loss].factor)
+        remove_unused(block)
+
+    def _trained(self, block: Block) -> list[la.ParamOp]:
+        params = ops_in(block, la.ParamOp)
+        _check_names(self.freeze, [param.port.data for param in params], "--freeze", "weight")
+        trained = [param for param in params if param.frozen is None and param.port.data not in self.freeze]
+        if not trained:
+            raise SourceError("there is nothing to train: " + ("every weight is frozen" if params else "no param"))
+        return trained
+
+    def _fitted(self, block: Block, params: Sequence[la.ParamOp]) -> list[la.OutputOp]:
+        ports = ops_in(block, la.OutputOp)
+        _check_names(self.fit, [port.port.data for port in ports], "--fit", "output")
+        ports = [port for port in ports if port.port.data in self.fit or not self.fit]
+        check_reached(block, params, [port.value for port in ports])
+        slopes = smooth(block, (param.result for param in params))
+        flat = [port for port in ports if port.value not in slopes]
+        if flat and (self.fit or flat == ports):
+            raise refusal(flat[0], f"output {flat[0].port} has no slope in any weight")
+        return [port for port in ports if port not in flat]
+
+    def _add_choices(
+        self, b: Editor, weights: Collection[SSAValue], outputs: Sequence[la.OutputOp]
+    ) -> dict[la.OutputOp, SSAValue | None]:
+        """What the host may choose at run time. Gives the masks of the outputs."""
+        block, found = b.module.body.block, dict[la.OutputOp, SSAValue | None]()
+        layers = hidden_layers(block)
+        if self.masks:
+            masks = Masks(b)
+            masks.inputs(downstream(block, weights))
+            for layer in layers:
+                masks.layer(layer)
+            found = {port: masks.output(port) for port in outputs}
+        for layer in layers if self.layers else ():
+            b.add(partial(la.OutputOp, layer.name, layer.value, role="layer"))
+        return found
+
+
+def _check_names(given: Sequence[str], known: Sequence[str], option: str, what: str) -> None:
+    for name in given:
+        if name not in known:
+            listed = ", ".join(known[:12]) + ", ..." * (len(known) > 12)
+            raise SourceError(f"{option}: there is no {what} '{name}'; the {what}s are {listed or 'none'}")
+
+
+def _label(b: Editor, output: la.OutputOp) -> SSAValue:
+    if any(port.port == output.port for port in ops_in(b.module.body.block, la.InputOp)):
+        raise refusal(output, f"the labels of output {output.port} need its name, which an input has")
+    b.location = output.location
+    return b.add(partial(la.InputOp, output.port.data, shape_of(output.value), role="label"))[0]
+
+
+def _accumulate(b: Editor, name: str, terms: Sequence[SSAValue]) -> SSAValue:
+    """A total that grows by `terms` in each invocation."""
+    (total,) = b.add(partial(la.TotalOp, name, shape_of(terms[0])))
+    value = state = b.state(name, total)
+    for term in terms:
+        value = b.map("add", value, term)
+    b.next(state, value)
+    return total
+
+
+def _descend(b: Editor, weights: Collection[SSAValue], terms: Sequence[Term], factor: float) -> None:
+    seeds = defaultdict[SSAValue, list[Gradient]](list)
+    for term in terms:
+        seeds[term.source].append(term.gradient)
+    backward = Backward(b, weights, seeds)
+    losses = _accumulate(b, "loss", [b.sum_to(term.losses, ()) for term in terms])
+    totals = {param: _accumulate(b, f"d_{param.port.data}", [gradient]) for param, gradient in backward.gradients()}
+
+    def update(rate: SSAValue, count: SSAValue) -> SSAValue:
+        step = b.map("div", b.map("neg", rate), count)
+        for param, total in totals.items():
+            b.add(partial(la.AdjustOp, param.result, b.map("mul", total, step)))
+        return b.map("div", b.map("mul", losses, factor), count)
+
+    b.update(update)

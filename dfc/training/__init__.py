@@ -1,0 +1,1 @@
+"""Training, as the host sees it: adding it to a program, and driving it."""
