@@ -66,7 +66,9 @@ class Arithmetic:
 
     def constant(self, values: ArrayLike) -> Tensor:
         array, constant = np.asarray(values), self.builder.constant
-        return Complex(constant(array.real), constant(array.imag)) if array.dtype.kind == "c" else constant(array)
+        return (
+            Complex(constant(np.real(array)), constant(np.imag(array))) if array.dtype.kind == "c" else constant(array)
+        )
 
     def param(self, name: str, values: ArrayLike) -> Tensor:
         if not np.iscomplexobj(values):
@@ -106,12 +108,15 @@ class Arithmetic:
     def conj(self, x: Tensor) -> Tensor:
         return Complex(x.real, self.builder.map("neg", x.imag)) if isinstance(x, Complex) else x
 
-    def linear(self, function: Callable[..., SSAValue], *operands: Tensor) -> Tensor:
+    def linear(self, function: Callable[[SSAValue], SSAValue], x: Tensor) -> Tensor:
         """A function that treats both planes alike, such as a sum or any movement of elements."""
-        if not any(isinstance(x, Complex) for x in operands):
-            return function(*operands)
-        widened = [self.complex(x) for x in operands]
-        return Complex(function(*(x.real for x in widened)), function(*(x.imag for x in widened)))
+        return Complex(function(x.real), function(x.imag)) if isinstance(x, Complex) else function(x)
+
+    def concat(self, parts: Sequence[Tensor], axis: int) -> Tensor:
+        real = self.builder.concat([self.real(x) for x in parts], axis)
+        if any(isinstance(x, Complex) for x in parts):
+            return Complex(real, self.builder.concat([self.imag(x) for x in parts], axis))
+        return real
 
     def bilinear(self, function: Bilinear, a: Tensor, b: Tensor) -> Tensor:
         """A function that is linear in each operand, such as a product or a filter."""
@@ -145,8 +150,10 @@ class Arithmetic:
         return self.builder.map(function, a, b)
 
     def _sum(self, function: str, a: Tensor, b: Tensor) -> Tensor:
-        either = isinstance(a, Complex) or isinstance(b, Complex)
-        return self.linear(partial(self._combine if either else self.builder.map, function), a, b)
+        if isinstance(a, Complex) or isinstance(b, Complex):
+            a, b = self.complex(a), self.complex(b)
+            return Complex(self._combine(function, a.real, b.real), self._combine(function, a.imag, b.imag))
+        return self.builder.map(function, a, b)
 
     def add(self, a: Tensor, b: Tensor) -> Tensor:
         return self._sum("add", a, b)

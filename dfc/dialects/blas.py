@@ -118,8 +118,8 @@ class Routines:
     def ger(self, alpha: Tensor, x: Tensor, y: Tensor, a: Tensor) -> Tensor:
         wanted = (shape(x)[self._last_axis(x)], shape(y)[self._last_axis(y)])
         self._require(shape(a)[-2:] == wanted, f"the matrix must have shape {list(wanted)}, not {list(shape(a))}")
-        outer = self._math.multiply(self._view(self.scal(alpha, x), None), self._view(y, None, np.s_[:]))
-        return self._math.add(outer, a)
+        outer = self._math.multiply(self._view(x, None), self._view(y, None, np.s_[:]))
+        return self.axpy(alpha, outer, a)
 
     def gemm(
         self,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from functools import partial
 from inspect import Parameter, Signature
-from operator import add, itemgetter, mul, sub, truediv
+from operator import add, itemgetter, mul, sub
 from types import EllipsisType
 from typing import TypeVar, cast
 
@@ -24,7 +24,7 @@ _ARITHMETIC: dict[str, tuple[Callable[[Arithmetic, Tensor, Tensor], Tensor], Cal
     "+": (Arithmetic.add, add),
     "-": (Arithmetic.subtract, sub),
     "*": (Arithmetic.multiply, mul),
-    "/": (Arithmetic.divide, truediv),
+    "/": (Arithmetic.divide, lambda a, b: a / b),
 }
 
 
@@ -108,7 +108,7 @@ class Evaluator:
         with self.at(symbol):
             if symbol == "@":
                 return self._math.matmul(as_floats(builder, left), as_floats(builder, right))
-            if symbol == "/" and isinstance(right, Number) and right == 0:
+            if symbol == "/" and isinstance(right, Number) and not right:
                 raise SourceError("division by zero")
             function, compute = _ARITHMETIC[str(symbol)]
             # Numbers stay numbers, so that they can serve as extents and indices.

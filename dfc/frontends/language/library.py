@@ -97,7 +97,7 @@ class Library:
             if len(shape) != len(shapes[0]) or any(n != shapes[0][k] for k, n in enumerate(shape) if k != axis):
                 raise SourceError(f"shapes {shapes[0]} and {shape} cannot be joined along axis {axis}")
         check_shape([*shapes[0][:axis], sum(shape[axis] for shape in shapes), *shapes[0][axis + 1 :]])
-        return self.math.linear(lambda *joined: self.builder.concat(joined, axis), *parts)
+        return self.math.concat(parts, axis)
 
     def transpose(self, x: Tensor, axes: Shape | None = None) -> Value:
         order = None if axes is None else [_axis(x, axis) for axis in axes]
