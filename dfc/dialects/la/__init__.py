@@ -1,6 +1,6 @@
 """The `la` dialect: a step function on tensors.
 
-`program` holds its ports, constants and state; `math` and `movement` say what the user meant;
+`program` holds its ports, constants and state; `math`, `spatial` and `movement` say what the user meant;
 `core` holds the few forms that those decompose into; `training` holds the update entry point.
 """
 
@@ -12,6 +12,7 @@ from dfc.dialects.la.math import ArgMaxOp, LookupOp, MapOp, MatMulOp, ReduceOp, 
 from dfc.dialects.la.movement import ConcatOp, MovementOp, ReshapeOp, SliceOp, TransposeOp
 from dfc.dialects.la.program import ConstantOp, InputOp, NextOp, OutputOp, ParamOp, StateOp
 from dfc.dialects.la.quantise import QuantiseOp
+from dfc.dialects.la.spatial import ConvOp, PadOp, PoolOp
 from dfc.dialects.la.training import AdjustOp, TotalOp, UpdateOp
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "ArgMaxOp",
     "ConcatOp",
     "ConstantOp",
+    "ConvOp",
     "GenericOp",
     "InputOp",
     "LookupOp",
@@ -29,8 +31,10 @@ __all__ = [
     "MovementOp",
     "NextOp",
     "OutputOp",
+    "PadOp",
     "ParamOp",
     "PickOp",
+    "PoolOp",
     "QuantiseOp",
     "ReduceOp",
     "ReindexOp",
@@ -49,6 +53,7 @@ DIALECT = Dialect(
     [
         *(InputOp, OutputOp, ConstantOp, ParamOp, StateOp, NextOp),
         *(MapOp, MatMulOp, ReduceOp, SoftmaxOp, ArgMaxOp, LookupOp, QuantiseOp),
+        *(ConvOp, PoolOp, PadOp),
         *(ReshapeOp, TransposeOp, SliceOp, ConcatOp),
         *(GenericOp, AccumulateOp, PickOp, ReindexOp, LoopOp, YieldOp),
         *(TotalOp, UpdateOp, AdjustOp),

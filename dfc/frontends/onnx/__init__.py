@@ -1,6 +1,6 @@
 """The ONNX front end. Importing a file of handlers registers them."""
 
-from dfc.frontends.onnx import control_flow, elementwise, layers, movement, quantisers, recurrent, reductions
+from dfc.frontends.onnx import control_flow, elementwise, layers, movement, quantisers, recurrent, reductions, spatial
 from dfc.frontends.onnx.model import import_model, inline_onnx, read_onnx
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "read_onnx",
     "recurrent",
     "reductions",
+    "spatial",
 ]

@@ -46,6 +46,13 @@ class _Liveness:
 def prune(graph: Graph) -> None:
     for loop in graph.loops:
         _carry_last_items(graph, loop)
+    while _drop_unused(graph):
+        pass
+
+
+def _drop_unused(graph: Graph) -> bool:
+    """Whether a nest has shrunk, and so may need less of its producers."""
+    before = {compute: compute.extents for compute in graph.computes()}
     live = _Liveness(graph)
     graph.states = [state for state in graph.states if live(state.elements)]
     for loop in graph.loops:
@@ -58,6 +65,7 @@ def prune(graph: Graph) -> None:
         kept = [n for n, output in enumerate(compute.outputs) if live(output)]
         compute.exprs, compute.outputs = [compute.exprs[n] for n in kept], [compute.outputs[n] for n in kept]
         _shrink(compute, np.any([live.each(output) for output in compute.outputs], axis=0))
+    return any(compute.extents != before[compute] for compute in graph.computes())
 
 
 def _shrink(compute: Compute, used: Array) -> None:
