@@ -31,3 +31,7 @@ class ProjectError(DfcError):
 
 class EmulationError(DfcError):
     """The emitted code did not build, broke a rule of the device, or deadlocked."""
+
+
+class TrainingError(DfcError):
+    """Training was asked for with impossible settings, or its loss or weights stopped being finite."""

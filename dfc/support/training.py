@@ -3,18 +3,22 @@
 LOSSES = ("squared-error", "cross-entropy")
 SOURCE_MODEL = "source.onnx"
 """In a project that trains: the model into which the new weights are written."""
+MASK = "mask"
+"""Of a tensor: 1 for each element that is in use, and 0 for the others."""
+BYPASS = "bypass"
+"""Of a layer: 1 if it hands on its input unchanged, and otherwise 0."""
 
 
-def mask_name(tensor: str) -> str:
-    """The param that holds 1 for each element of `tensor` that is in use, and 0 for the others."""
-    return f"mask({tensor})"
+def choice_name(kind: str, tensor: str) -> str:
+    """The name of the param that is the tensor's MASK or BYPASS."""
+    return f"{kind}({tensor})"
 
 
-def bypass_name(layer: str) -> str:
-    """The param that holds 1 if `layer` hands on its input unchanged, and otherwise 0."""
-    return f"bypass({layer})"
+def chosen_by(kind: str, param: str) -> str | None:
+    """The tensor whose MASK or BYPASS this param is, if it is one."""
+    tensor = param[len(kind) + 1 : -1]
+    return tensor if choice_name(kind, tensor) == param else None
 
 
 def is_choice(param: str) -> bool:
-    """Whether it is a mask or a bypass."""
-    return param.startswith(("mask(", "bypass(")) and param.endswith(")")
+    return any(chosen_by(kind, param) is not None for kind in (MASK, BYPASS))

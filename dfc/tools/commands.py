@@ -1,20 +1,21 @@
 """What each `dfc` command does."""
 
-import json
 import sys
 from argparse import Namespace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from dfc import api
-from dfc.runtime.data import read_arrays, write_arrays
-from dfc.runtime.folder import write_file
+from dfc.runtime.data import write_arrays
 from dfc.runtime.manifest import REPORT
 from dfc.runtime.vendor_reports import vendor_reports
 from dfc.support.errors import DfcError, ProjectError
+from dfc.tools.files import blaming, check_destinations, read_tensors, write_stats
 from dfc.tools.progress import status
 from dfc.tools.summary import counted, front_table, summary, vendor_table
-from dfc.tools.training_commands import training_options, training_summary
+from dfc.tools.training_commands import network_options, training_options, training_summary
+from dfc.tools.training_commands import train_command as train_command
+from dfc.training.subnetworks import widened
 
 
 def _design_options(options: Namespace) -> dict[str, Any]:
@@ -46,27 +47,21 @@ def compile_command(options: Namespace) -> None:
 
 def run_command(options: Namespace) -> None:
     project = api.open_project(options.project)
-    read: list[Path] = [options.input, *options.params]
-    written: list[Path] = [options.output, *filter(None, [options.stats])]
-    for n, path in enumerate(written):
-        if any(path.resolve() == other.resolve() for other in read + written[:n]):
-            raise ProjectError("this run would overwrite a file that it also reads or writes", str(path))
-    tensors = project.manifest.inputs
-    inputs = read_arrays(options.input, tensors[0].name if len(tensors) == 1 else None)
+    check_destinations([options.input, *options.params], options.output, options.stats)
+    sizes, chosen = network_options(options, project)
+    inputs = widened(read_tensors(options.input, project.manifest.inputs), project.manifest.inputs, sizes)
     with status("building the emulator") as progress, project.start() as session:
-        path = options.input
-        try:
-            for path in options.params:
+        for path in options.params:
+            with blaming(path):
                 session.load(api.read_params(path, project))
-            path = options.input
-            outputs = session.run(inputs, lambda done, count: progress(f"invocation {done:,} of {count:,}"))
-        except ProjectError as error:
-            raise ProjectError(error.message, error.place or str(path)) from None
+        session.load(chosen)
+        with blaming(options.input):
+            run = partial(session.run, layers=True) if options.layers else session.run
+            outputs = run(inputs, lambda done, count: progress(f"invocation {done:,} of {count:,}"))
         stats, printed = session.stats, session.printed
     sys.stderr.write(printed)
     write_arrays(options.output, outputs)
-    if options.stats is not None:
-        write_file(options.stats, f"{json.dumps(stats, indent=2)}\n".encode())
+    write_stats(options.stats, stats)
     print(f"Emulated {counted(stats['invocations'], 'invocations')}; wrote {options.output}")
 
 

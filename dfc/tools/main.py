@@ -62,6 +62,9 @@ def _parser() -> argparse.ArgumentParser:
         "--params", type=Path, action="append", default=[], metavar="FILE", help="new weights, .npz or .onnx"
     )
     run.add_argument("--stats", type=Path, metavar="STATS.json", help="count transfers and vector instructions")
+    training_arguments.add_run_options(run)
+
+    training_arguments.add_train_options(command("train", "train a project's sources in the emulator"))
 
     _add_design_options(command("explore", "print the trade-off between latency, interval and area"))
     report = command("report", "show a project's modelled figures, and any that Vitis measured")

@@ -6,9 +6,18 @@ from argparse import Namespace
 from math import prod
 from typing import TYPE_CHECKING, Any
 
-from dfc.support.errors import DfcError
+from dfc import api
+from dfc.runtime.data import check_names, converted
+from dfc.runtime.project import Project
+from dfc.support.arrays import Array
+from dfc.support.errors import DfcError, ProjectError
+from dfc.support.training import SOURCE_MODEL, is_choice
+from dfc.tools.files import blaming, check_destinations, read_tensors, write_stats
+from dfc.tools.progress import bar
 from dfc.tools.summary import counted
+from dfc.training import descent
 from dfc.training.options import Training
+from dfc.training.subnetworks import subnetwork
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -31,7 +40,6 @@ def training_summary(module: ModuleOp) -> str:
     from dfc.dialects import la
     from dfc.dialects.common import ops_in, shape_of
     from dfc.dialects.la.training import is_stored
-    from dfc.support.training import is_choice
 
     block = module.body.block
     params = [op for op in ops_in(block, la.ParamOp) if not is_choice(op.port.data)]
@@ -46,3 +54,54 @@ def training_summary(module: ModuleOp) -> str:
         ),
     }
     return "\n".join(f"  {title:<12}{text}" for title, text in lines.items() if text)
+
+
+def network_options(options: Namespace, project: Project) -> tuple[dict[str, int], dict[str, Array]]:
+    """The sizes that were asked for, and the params that choose that network."""
+    sizes = dict(options.size)
+    if len(sizes) < len(options.size):
+        raise DfcError("--size names a tensor twice")
+    with blaming(options.project):
+        if getattr(options, "layers", False) and not project.manifest.layers:
+            raise ProjectError("this design exports no hidden layers; compile it with --train, and without --no-layers")
+        return sizes, subnetwork(project, sizes, options.bypass) if sizes or options.bypass else {}
+
+
+def _starting_params(options: Namespace, project: Project) -> dict[str, Array]:
+    params, tensors = dict[str, Array](), project.manifest.params
+    for path in options.params:
+        with blaming(path):
+            found = api.read_params(path, project)
+            check_names(list(found), tensors, "param", complete=False)
+            params |= {t.name: converted(found[t.name], t, leading=False) for t in tensors if t.name in found}
+    return params
+
+
+def train_command(options: Namespace) -> None:
+    project = api.open_project(options.project)
+    with blaming(options.project):
+        descent.check_trains(project)
+    descent.check_destination(project, options.output)
+    data = [options.input, options.labels, options.project / SOURCE_MODEL]
+    check_destinations(data, options.output, options.stats)  # a run may replace the weights that it started from
+    check_destinations(options.params, options.stats)
+    sizes, chosen = network_options(options, project)
+    with blaming(options.input):
+        inputs = descent.checked_inputs(project, read_tensors(options.input, project.manifest.inputs), sizes)
+    with blaming(options.labels):
+        labels = descent.checked_labels(project, read_tensors(options.labels, project.manifest.labels), sizes)
+    params, epochs = _starting_params(options, project) | chosen, options.epochs
+    with bar("building the emulator") as advance:
+
+        def show(at: descent.Progress) -> None:
+            advance(f"epoch {at.epoch} of {epochs}, loss {at.loss:.4g}", (at.epoch - 1 + at.done / at.samples) / epochs)
+            if at.done == at.samples:
+                print(f"epoch {at.epoch:>{len(str(epochs))}}  loss {at.loss:.6g}", flush=True)
+
+        settings = {name: getattr(options, name) for name in ("epochs", "batch_size", "learning_rate", "shuffle")}
+        trained = descent.train(project, inputs, labels, params=params, progress=show, **settings)
+    trained.save(options.output)
+    write_stats(options.stats, trained.stats)
+    print(f"Emulated {counted(trained.stats['invocations'], 'invocations')}; wrote {options.output}")
+    if chosen:
+        print("It holds the whole network. To run the part that was trained, give the same --size and --bypass.")

@@ -69,7 +69,9 @@ def _pull_extreme(op: la.MapOp, g: Gradient, y: SSAValue, n: int) -> Gradient:
         return g.where(Guard(y, other, n == loser))
     mask = _chooser(op.result)
     if literal(other) == 0 and mask is not None and mask.result is y and literal(mask.inputs[3]) == 0:
-        g = g.unless((Guard(*mask.inputs[:2], True),))  # a masked neuron is zero, which already stops the gradient
+        g = g.unless(
+            (Guard(mask.inputs[0], mask.inputs[1]),)
+        )  # a masked neuron is zero, which already stops the gradient
     return g.where(Guard(other, y, n == loser))
 
 

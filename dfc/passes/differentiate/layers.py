@@ -12,7 +12,7 @@ from dfc.dialects.common import F32, dtype_of, ops_in, producer, shape_of, users
 from dfc.passes.differentiate.activity import downstream, refusal, varying
 from dfc.passes.differentiate.editor import Editor, reads, size_of
 from dfc.passes.differentiate.losses import NEVER, final_softmax
-from dfc.support.training import bypass_name, mask_name
+from dfc.support.training import BYPASS, MASK, choice_name
 
 
 @dataclass
@@ -90,7 +90,7 @@ class Masks:
         return value
 
     def _mask(self, name: str, value: SSAValue) -> SSAValue:
-        return self._b.reshape(self._param(mask_name(name), size_of(value), 1), shape_of(value))
+        return self._b.reshape(self._param(choice_name(MASK, name), size_of(value), 1), shape_of(value))
 
     def _select(self, mask: SSAValue, chosen: SSAValue, otherwise: Operand) -> SSAValue:
         return self._b.map("if_less", 0, self._b.reshape(mask, shape_of(chosen)), chosen, otherwise)
@@ -122,7 +122,7 @@ class Masks:
             value = self._gate(value, self._select(self._mask(layer.name, value), value, 0))
         if layer.source is not None:
             source = b.reshape(self._gated.get(layer.source, layer.source), shape_of(value))
-            bypass = b.reshape(self._param(bypass_name(layer.name), 1, 0), [1] * len(shape_of(value)))
+            bypass = b.reshape(self._param(choice_name(BYPASS, layer.name), 1, 0), [1] * len(shape_of(value)))
             value = self._gate(value, b.map("if_less", 0, bypass, source, value))
         self._gated[layer.value] = value
         layer.value = value

@@ -101,8 +101,11 @@ def _(op: la.MovementOp, b: Editor, g: SSAValue, n: int) -> SSAValue:
     tables = [numbered(shape) if k == n else np.full(shape_of(value), PAD) for k, value in enumerate(op.operands)]
     sources = op.move(*tables, fill=PAD) if isinstance(op, la.ReindexOp) else op.move(*tables)
     copies = _copies(sources.ravel(), prod(shape))
-    terms = b.rearrange(lambda some, zero: np.append(some, zero)[copies], g, b.number(0)) if PAD in copies else None
-    return b.reshape(b.total(terms or b.rearrange(lambda some: some.ravel()[copies], g), [1]), shape)
+
+    def gather(*gradient_and_zero: Array) -> Array:
+        return np.concatenate(gradient_and_zero, None)[copies]
+
+    return b.reshape(b.total(b.rearrange(gather, g, *[b.number(0)] * (PAD in copies)), [1]), shape)
 
 
 def _copies(sources: Array, size: int) -> Array:
