@@ -7,6 +7,7 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
+from dfc.analysis.cores import CoreTimer
 from dfc.analysis.links import HLS_DEPTH, links_of, token_words
 from dfc.analysis.memory import locks_of, memory_map, reloadable_arrays
 from dfc.analysis.tasks import Body, summarise
@@ -47,8 +48,9 @@ class DesignModel:
         self.recurrent: set[str] = set()
         self._logic: dict[stream.TaskOp, Resources] = {}
         numbers: dict[SSAValue, int] = {channel.result: n for n, channel in enumerate(self.channels)}
-        self._bodies = [summarise(task, self.target.kind, numbers) for task in self.tasks]
-        self._trips = max((_sequence_length(item) for body in self._bodies for item in body), default=0)
+        self._cores = CoreTimer(module, numbers)
+        self._bodies = {task: summarise(task, self.target.kind, numbers) for task in self.tasks if task.like is None}
+        self._trips = max((_sequence_length(item) for body in self._bodies.values() for item in body), default=0)
         self.network = self._network(self._trips)
 
     @cached_property
@@ -60,9 +62,10 @@ class DesignModel:
         return short if short.balanced else self.network
 
     def _network(self, trips: int) -> Network:
+        bodies = {task: [_with_length(op, self._trips, trips) for op in body] for task, body in self._bodies.items()}
         actors = [
-            Actor(task.label.data, self._trace(task, [_with_length(item, self._trips, trips) for item in body]))
-            for task, body in zip(self.tasks, self._bodies, strict=True)
+            Actor(task.label.data, self._trace(task, bodies[model], trips))
+            for task, model in self._cores.kinds.models.items()
         ]
         places: dict[stream.TaskOp | None, int] = {task: n for n, task in enumerate(self.tasks)}
         links: list[Link] = []
@@ -77,7 +80,7 @@ class DesignModel:
             links += links_of(self.target.kind, channel, n, [places[reader] for reader in readers])
         return Network(actors, links)
 
-    def _trace(self, task: stream.TaskOp, body: Body) -> Trace:
+    def _trace(self, task: stream.TaskOp, body: Body, trips: int) -> Trace:
         if self.target.kind == "hls":
             process = time_process(body, Operators.of(self.target))
             self._logic[task] = process.resources
@@ -86,7 +89,7 @@ class DesignModel:
             if process.recurrent:
                 self.recurrent.add(task.label.data)
             return process.trace
-        core = aie_core.time_core(body)
+        core = self._cores.time(task, body, trips)
         if core.program_bytes > PROGRAM_BYTES:
             size = f"about {core.program_bytes:,} bytes of program memory"
             raise FitError(f"task {task.label.data} needs {size}; a core has {PROGRAM_BYTES:,}")

@@ -39,7 +39,9 @@ class _Summariser:
             if isinstance(op, kernel.ArrayOp):
                 rows, lanes = shape_of(op.result)
                 storage = None if op.storage is None else op.storage.data
-                self.memories[op.result] = Memory(rows, lanes, op.is_written, storage, banks=_banks(op))
+                self.memories[op.result] = Memory(
+                    rows, lanes, op.is_written, storage, banks=banks_of(op), holder=op.result
+                )
             elif isinstance(op, kernel.ForOp):
                 body += self.loop(op)
             elif not isinstance(op, _TIMELESS):
@@ -91,7 +93,7 @@ def _row(op: kernel.LoadOp | kernel.StoreOp) -> int | None:
     return int_of(op.offset) if op.index is None else None
 
 
-def _banks(op: kernel.ArrayOp | adf.AcquireOp) -> frozenset[object]:
+def banks_of(op: kernel.ArrayOp | adf.AcquireOp) -> frozenset[object]:
     at = ints_of(op.at)
     return frozenset((*at[:2], bank) for offset in at[2:3] for bank in banks(offset, byte_size(op.result)))
 
@@ -120,7 +122,7 @@ class _Core(_Summariser):
                 return [Op(kind, inputs, channel=self.channels[op.channel])]
             case adf.AcquireOp():
                 rows, lanes = shape_of(op.result)
-                self.memories[op.result] = Memory(rows, lanes, op.writes, banks=_banks(op))
+                self.memories[op.result] = Memory(rows, lanes, op.writes, banks=banks_of(op), holder=op.channel)
                 return [Op("acquire", channel=None if op.writes else self.channels[op.channel])]
             case adf.ReleaseOp():
                 return [Op("release", channel=self.channels[op.acquire.channel] if op.acquire.writes else None)]

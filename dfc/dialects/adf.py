@@ -184,7 +184,8 @@ class AcquireOp(stream.Access):
     def verify_(self) -> None:
         stream.Access.verify_(self)
         require(self.declaration.kind.data == "buffer", "only a buffer can be acquired")
-        require(len(users(self.result, ReleaseOp)) == 1, "a buffer must be released exactly once")
+        released = len(users(self.result, ReleaseOp)) == 1 or stream.is_declaration(self)
+        require(released, "a buffer must be released exactly once")
         stored = any(op.target is self.result for op in users(self.result, kernel.Write))
         require(self.writes or not stored, "a buffer that is stored to must be acquired for `writing`")
         require(self.at is None or len(ints_of(self.at)) == 4, "`at` takes a column, a row and two offsets")

@@ -67,6 +67,7 @@ class ArrayOp(IRDLOperation):
     """A task's own memory, which starts as `initial` or as zeros. Loading a param that `initial` uses overwrites it.
 
     On an FPGA `storage` is "registers", "lutram" or "bram". On an AI Engine `at` is a column, a row and a byte offset.
+    In a task that is like another, `stored` says that the other's code writes to it.
 
     %w = kernel.array "weights"(%packed : tensor<64x8xf32>) at [24, 0, 8192] : memref<64x8xf32>
     """
@@ -74,11 +75,13 @@ class ArrayOp(IRDLOperation):
     name = "kernel.array"
     label = prop_def(StringAttr)
     storage = opt_prop_def(StringAttr)
+    stored = opt_prop_def(UnitAttr)
     at = opt_prop_def(Ints)
     initial = opt_operand_def(TensorType)
     result = result_def(MemRefType)
     assembly_format = (
-        "$label (`` `(` $initial^ `:` type($initial) `)`)? (`in` $storage^)? (`at` $at^)? attr-dict `:` type($result)"
+        "$label (`` `(` $initial^ `:` type($initial) `)`)? (`in` $storage^)? (`stored` $stored^)? (`at` $at^)? "
+        "attr-dict `:` type($result)"
     )
     traits = traits_def(Pure())
 
@@ -96,7 +99,8 @@ class ArrayOp(IRDLOperation):
 
     @property
     def is_stored(self) -> bool:
-        return any(isinstance(use.operation, Write) and use.operation.target is self.result for use in self.result.uses)
+        writes = (use.operation for use in self.result.uses if isinstance(use.operation, Write))
+        return self.stored is not None or any(write.target is self.result for write in writes)
 
     def verify_(self) -> None:
         require(len(shape_of(self.result)) == 2, "an array has rows and lanes")

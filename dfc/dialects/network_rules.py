@@ -10,6 +10,7 @@ from xdsl.utils.exceptions import VerifyException
 from dfc.dialects import adf, kernel, la, stream, vitis
 from dfc.dialects.address_rules import check_addresses
 from dfc.dialects.common import F32, ancestor, dtype_of, int_of, ints_of, lanes_of, ops_in, require, shape_of
+from dfc.dialects.kinds import Kinds, check_kinds
 from dfc.dialects.locations import blaming
 from dfc.hardware.devices import LANES, MEMORY_BYTES, VECTOR_BYTES, AieArray
 from dfc.hardware.target import Target
@@ -28,7 +29,7 @@ def check_network(module: ModuleOp) -> None:
         with blaming(op):
             _check_position(op)
             _check_target(op, target)
-    _check_beats(module)
+    _check_beats(module, check_kinds(module))
     if target.kind == "aie":
         _check_overlaps(module)
     for task in stream.tasks_of(module):
@@ -40,6 +41,7 @@ def _check_position(op: Operation) -> None:
         require(stream.task_of(op) is not None, "this op must stand in a stream.task")
     if isinstance(op, kernel.ArrayOp):
         require(isinstance(op.parent_op(), stream.TaskOp), "an array must stand directly in its task")
+        require(op.stored is None or stream.is_declaration(op), "`stored` is for a task that is like another")
 
 
 def _check_target(op: Operation, target: Target) -> None:
@@ -101,7 +103,7 @@ def _check_overlaps(module: ModuleOp) -> None:
             taken[tile].append((offset, offset + size, channel))
 
 
-def _check_beats(module: ModuleOp) -> None:
+def _check_beats(module: ModuleOp, kinds: Kinds) -> None:
     """A reader that takes more than is written hangs; one that takes less mixes up the invocations."""
     control = cache(vitis.PipelineOp.control)
 
@@ -120,8 +122,12 @@ def _check_beats(module: ModuleOp) -> None:
 
     totals = Counter[tuple[stream.ChannelOp, stream.TaskOp | None]]()
     for access in stream.accesses_in(module):
-        with blaming(access):
-            totals[access.declaration, stream.task_of(access)] += beats(access)
+        if not stream.is_declaration(access):
+            with blaming(access):
+                totals[access.declaration, stream.task_of(access)] += beats(access)
+    for task, model in kinds.models.items():
+        for mine, theirs in zip(kinds.accesses(task), kinds.accesses(model), strict=True):
+            totals[mine.declaration, task] = totals[theirs.declaration, model]
     for channel in stream.channels_of(module):
         written = totals[channel, channel.writer]
         for reader in channel.readers:

@@ -16,6 +16,7 @@ from xdsl.dialects.builtin import (
     ModuleOp,
     StringAttr,
     TensorType,
+    UnitAttr,
     VectorType,
     f64,
 )
@@ -126,14 +127,17 @@ class TaskOp(IRDLOperation):
 
     The labels of tasks and channels become names in C++, so they must be distinct identifiers.
 
+    A task that is `like` another runs that one's code on its own arrays and channels; `kinds.py` has the rules.
+
     stream.task "scale" at [24, 0] { ... }
     """
 
     name = "stream.task"
     label = prop_def(StringAttr)
+    like = opt_prop_def(StringAttr)
     at = opt_prop_def(Ints)
     body = region_def("single_block")
-    assembly_format = "$label (`at` $at^)? attr-dict-with-keyword $body"
+    assembly_format = "$label (`like` $like^)? (`at` $at^)? attr-dict-with-keyword $body"
     traits = traits_def(HasParent(ModuleOp), NoTerminator())
 
     def __init__(self, label: str, body: Block) -> None:
@@ -293,6 +297,36 @@ class ReadOp(Access):
         super().__init__(operands=[channel], result_types=[producer(channel, ChannelOp).beat])
 
 
+@irdl_op_definition
+class BindOp(Access):
+    """In a task that is like another: the stream or cascade that takes the place of the other's next one.
+
+    stream.bind writing %c : !stream.channel<vector<8xf32>>
+    """
+
+    name = "stream.bind"
+    writing = opt_prop_def(UnitAttr)
+    channel = operand_def(ChannelType)
+    assembly_format = "(`writing` $writing^)? $channel attr-dict `:` type($channel)"
+
+    def __init__(self, channel: SSAValue, writing: bool) -> None:
+        super().__init__(operands=[channel], properties={"writing": UnitAttr() if writing else None})
+
+    @property
+    def writes(self) -> bool:
+        return self.writing is not None
+
+    def verify_(self) -> None:
+        require(is_declaration(self), "this op must stand in a task that is like another")
+        require(self.declaration.kind.data != "buffer", "a buffer is declared by adf.acquire")
+
+
+def is_declaration(op: Operation) -> bool:
+    """Whether `op` stands in a task that is like another."""
+    task = op.parent_op()
+    return isinstance(task, TaskOp) and task.like is not None
+
+
 def tasks_of(module: ModuleOp) -> Sequence[TaskOp]:
     return ops_in(module.body.block, TaskOp)
 
@@ -309,4 +343,4 @@ def accesses_in(op: Operation) -> list[Access]:
     return [inner for inner in op.walk() if isinstance(inner, Access)]
 
 
-DIALECT = Dialect("stream", [TargetOp, TaskOp, ChannelOp, SendOp, ReceiveOp, WriteOp, ReadOp], [ChannelType])
+DIALECT = Dialect("stream", [TargetOp, TaskOp, ChannelOp, SendOp, ReceiveOp, WriteOp, ReadOp, BindOp], [ChannelType])

@@ -18,6 +18,8 @@ class Memory:
     bits: int = 32
     banks: frozenset[object] = frozenset()
     """The AI Engine banks that it lies in."""
+    holder: object = None
+    """The array, or the channel of the buffer, that it stands for."""
 
 
 @dataclass(eq=False)

@@ -1,6 +1,7 @@
 """dfc-place"""
 
 from dataclasses import dataclass
+from functools import cache
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -10,7 +11,8 @@ from dfc.analysis.design import time_alone
 from dfc.analysis.memory import buffers_of, footprint, locks_of
 from dfc.analysis.tasks import byte_size
 from dfc.dialects import adf, kernel, stream
-from dfc.dialects.common import Ints, int_of, integer, ints, ints_of, ops_in
+from dfc.dialects.common import Ints, int_of, integer, ints, ints_of, ops_in, users
+from dfc.dialects.kinds import Kinds
 from dfc.dialects.locations import describe
 from dfc.hardware.devices import HEAP_BYTES, STACK_BYTES
 from dfc.hardware.placement import Core, Net, place
@@ -44,11 +46,11 @@ def _address(*regions: Region) -> Ints:
     return ints([*(regions[0].tile or ()), *(region.offset or 0 for region in regions)])
 
 
-def _stack(task: stream.TaskOp) -> tuple[adf.StackOp, Region]:
+def _stack(task: stream.TaskOp, spill_bytes: int) -> tuple[adf.StackOp, Region]:
     name, block = f"the stack of task {task.label.data}", task.body.block
     for pinned in ops_in(block, adf.StackOp):
         return pinned, _region(name, pinned.size, pinned.at)
-    size = STACK_BYTES + max(time_alone(task).spill_bytes - _SPILLS_IN_DEFAULT_STACK, 0)
+    size = STACK_BYTES + max(spill_bytes - _SPILLS_IN_DEFAULT_STACK, 0)
     stack = adf.StackOp(size, HEAP_BYTES, (0, 0, 0))
     block.add_op(stack)
     return stack, Region(name, stack.size)
@@ -74,8 +76,9 @@ def _nets(module: ModuleOp, cores: dict[stream.TaskOp, Core]) -> dict[stream.Cha
 def place_design(module: ModuleOp) -> None:
     cores: dict[stream.TaskOp, Core] = {}
     regions: dict[kernel.ArrayOp | adf.StackOp, Region] = {}
-    for task in stream.tasks_of(module):
-        mine: dict[kernel.ArrayOp | adf.StackOp, Region] = dict([_stack(task)])
+    alone = cache(time_alone)
+    for task, model in Kinds(module).models.items():
+        mine: dict[kernel.ArrayOp | adf.StackOp, Region] = dict([_stack(task, alone(model).spill_bytes)])
         for array in ops_in(task.body.block, kernel.ArrayOp):
             name = f"the {array.label.data} array of task {task.label.data}"
             mine[array] = _region(name, footprint(array), array.at, locks=locks_of(array))
@@ -89,5 +92,6 @@ def place_design(module: ModuleOp) -> None:
         op.at = _address(region)
     for channel, net in nets.items():
         channel.column = None if net.column is None else integer(net.column)
-        for task, acquire in buffers_of(channel).items():
-            acquire.at = _address(*net.halves[cores[task]])
+        for acquire in users(channel.result, adf.AcquireOp):
+            if (task := stream.task_of(acquire)) is not None:
+                acquire.at = _address(*net.halves[cores[task]])

@@ -33,6 +33,8 @@ class GraphPrinter:
         self.lines: list[str] = []
         self.data_files: dict[str, str] = {}
         self._edge, self._names = edge, Names(*(op.label.data for op in (*model.tasks, *model.channels)))
+        self._tables: dict[tuple[str, bytes], str] = {}
+        """The constants declared so far, which any number of kernels may be given."""
         self._windows = Spelling(model.target.release).windows
         self._ends: dict[tuple[stream.ChannelOp, stream.TaskOp | None], str] = {}
         for task, (kind, printer) in kernels.items():
@@ -44,9 +46,14 @@ class GraphPrinter:
         contents = None if array.op.is_reloadable else self._edge.contents(array.op)
         if contents is None or not contents.view("i4").any():
             return f"std::vector<{array.element}>({array.words})"
-        path = f"weights/{task}_{array.name}.inc"
-        self.data_files[path] = initialiser(contents)
-        return f'std::vector<{array.element}>{{\n#include "{path}"\n            }}'
+        key = array.element, contents.tobytes()
+        if key not in self._tables:
+            name = self._tables[key] = self._names.claim(f"{task}_{array.name}")
+            self.data_files[f"weights/{name}.inc"] = initialiser(contents)
+            self.lines.append(
+                f'const std::vector<{array.element}> {name}{{\n#include "weights/{name}.inc"\n        }};'
+            )
+        return self._tables[key]
 
     def _kernel(self, task: stream.TaskOp, kind: str, printer: KernelPrinter) -> None:
         name, lines, stack = task.label.data, self.lines, next(iter(ops_in(task.body.block, adf.StackOp)), None)
@@ -54,7 +61,7 @@ class GraphPrinter:
             raise SourceError(f"the memory of task {name} is not placed; run dfc-place first", describe(task.location))
         if (source := origin(task.location)) is not None:
             lines.append(f"// {inert(source)}")
-        arguments = ",".join(f"\n            {self._values(name, array)}" for array in members(printer))
+        arguments = ", ".join(self._values(name, array) for array in members(printer))
         lines += [
             f"{name} = kernel::create_object<{kind}>({arguments});",
             f'source({name}) = "kernels/{kind}.cc";',

@@ -1,12 +1,14 @@
 """One task as the body of an AI Engine class kernel."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from dfc.dialects import adf, kernel, stream
-from dfc.dialects.common import F32, ancestor, dtype_of, int_of, ops_in, shape_of, terminator, users
+from dfc.dialects.common import F32, ancestor, dtype_of, int_of, ops_in, producer, shape_of, terminator, users
 from dfc.hardware.devices import LANES
 from dfc.lowering.aie.spelling import Spelling
 from dfc.lowering.c_printer import COUNTERS, CPrinter
@@ -69,6 +71,15 @@ class KernelPrinter(CPrinter):
             self._view(array.op.result, array.name, f"{array.name}_", array.op.is_stored)
         self.line("")
         self.block(task.body.block)
+
+    def rebound(self, counterparts: Mapping[SSAValue, SSAValue]) -> "KernelPrinter":
+        """The same code, with the channels and arrays of a task that is like this one."""
+        other = copy(self)
+        other.ports = [
+            replace(p, channel=producer(counterparts[p.channel.result], stream.ChannelOp)) for p in self.ports
+        ]
+        other.arrays = [replace(a, op=producer(counterparts[a.op.result], kernel.ArrayOp)) for a in self.arrays]
+        return other
 
     def _view(self, array: SSAValue, name: str, elements: str, written: bool) -> None:
         self.text[array], self._elements[array] = name, elements

@@ -4,6 +4,7 @@ from typing import Any
 
 from dfc.analysis.design import DesignModel
 from dfc.dialects import stream
+from dfc.dialects.kinds import Kinds
 from dfc.hardware.devices import PLIO_BITS
 from dfc.lowering.aie.graph import GraphPrinter, members
 from dfc.lowering.aie.kernel import KernelPrinter
@@ -26,7 +27,7 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
     files, names, classes = dict[str, str](), Names("Design"), dict[object, str]()
     kernels: dict[stream.TaskOp, tuple[str, KernelPrinter]] = {}
     spelling = Spelling(model.target.release)
-    for task in model.tasks:
+    for task in (task for task in model.tasks if task.like is None):
         printer = KernelPrinter(task, spelling)
         signature, arrays, body = _signature(printer), members(printer), "\n".join(printer.lines)
         key = (body, *signature, *((array.name, array.element, array.words) for array in arrays))
@@ -36,6 +37,11 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
                 text = render(f"aie/kernel.{suffix}", name=name, signature=signature, arrays=arrays, body=body)
                 files[f"src/kernels/{name}.{suffix}"] = text
         kernels[task] = classes[key], printer
+    kinds = Kinds(model.module)
+    kernels = {
+        task: (kernels[original][0], kernels[original][1].rebound(kinds.counterparts(task)))
+        for task, original in kinds.models.items()
+    }
     graph, manifest = GraphPrinter(model, edge, kernels), edge.manifest
     files |= {f"src/{path}": text for path, text in graph.data_files.items()}
     for n, array in enumerate(edge.slots):

@@ -9,12 +9,16 @@ from xdsl.passes import ModulePass
 from dfc.analysis.reader import read_graph
 from dfc.dialects import stream
 from dfc.dialects.locations import describe
+from dfc.passes.vectorize.kinds import vectorize_by_kind
 from dfc.support.errors import SourceError
 
 
 @dataclass(frozen=True)
 class VectorizePass(ModulePass):
-    """Turns each task into loops over vectors, as the `unroll` of its nests says. Constants are repacked to match."""
+    """Turns each task into loops over vectors, as the `unroll` of its nests says. Constants are repacked to match.
+
+    Of AI Engine tasks that differ only in their data, one gets the code, and the others are `like` it.
+    """
 
     name = "dfc-vectorize"
 
@@ -28,11 +32,21 @@ def vectorize(module: ModuleOp) -> None:
         from dfc.passes.vectorize.aie_task import vectorize_task
     else:
         from dfc.passes.vectorize.hls_task import vectorize_task
-    for task in stream.tasks_of(module):
-        if any(op.dialect_name() in ("kernel", "adf", "vitis") for op in task.body.block.ops):
-            continue
+
+    def one(task: stream.TaskOp) -> None:
         graph = read_graph(task.body.block)
         for compute in graph.computes():
             if not compute.unroll:
                 raise SourceError("la.generic needs `unroll` inside a task", describe(compute.location))
         vectorize_task(task, graph, target)
+
+    tasks = [task for task in stream.tasks_of(module) if not _is_vectorised(task)]
+    if target.kind == "aie":
+        vectorize_by_kind(tasks, one)
+    else:
+        for task in tasks:
+            one(task)
+
+
+def _is_vectorised(task: stream.TaskOp) -> bool:
+    return task.like is not None or any(op.dialect_name() in ("kernel", "adf", "vitis") for op in task.body.block.ops)
