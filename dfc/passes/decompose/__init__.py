@@ -8,6 +8,7 @@ from xdsl.passes import ModulePass
 
 from dfc.analysis.reader import read_graph
 from dfc.passes.decompose import dsp as dsp  # registers its rules
+from dfc.passes.decompose import fft as fft  # registers its rules
 from dfc.passes.decompose import rnn as rnn  # registers its rules
 from dfc.passes.decompose import spatial as spatial  # registers its rules
 from dfc.passes.decompose.la import decompose

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dfc.analysis.expression import call, read
+from dfc.analysis.expression import Expr, call, read
 from dfc.analysis.graph import Carry
 from dfc.analysis.reader import GraphReader
 from dfc.dialects import dsp
 from dfc.dialects.common import int_of, shape_of
 from dfc.passes.decompose.la import decompose
 from dfc.support.arrays import Array
+
+_TAPS_IN_A_NEST = 16
 
 
 def _latest_samples(graph: GraphReader, label: str, block: Array, span: int) -> Array:
@@ -32,6 +34,24 @@ def _latest_samples(graph: GraphReader, label: str, block: Array, span: int) -> 
 def _(op: dsp.FirOp, graph: GraphReader, block: Array, taps: Array) -> Sequence[Array]:
     windows = sliding_window_view(_latest_samples(graph, "fir_history", block, op.span), len(taps), -1)
     return graph.compute("fir", [call("sum", read(taps[::-1]) * read(windows))], windows.shape, block.ndim)
+
+
+@decompose.register
+def _(op: dsp.PolyphaseOp, graph: GraphReader, block: Array, taps: Array) -> Sequence[Array]:
+    """Each earlier frame is a state. It moves on to the next while it is read for the sum, so no pass shifts them."""
+    newest, *older = taps.reshape(-1, block.shape[-1])[::-1]
+    total: Expr = read(block) * read(newest)
+    for first in range(0, max(len(older), 1), _TAPS_IN_A_NEST):
+        rows = older[first : first + _TAPS_IN_A_NEST]
+        frames = [block, *(graph.elements.new(block.shape) for _ in rows)]
+        for row, frame in zip(rows, frames[1:], strict=True):
+            total = total + read(frame) * read(row)
+        sums, *moved, block = graph.compute("polyphase", [total, *map(read, frames)], block.shape)
+        for frame, following in zip(frames[1:], moved, strict=True):
+            zeros = np.broadcast_to(graph.elements.constant(0), frame.shape)
+            graph.graph.states.append(Carry("frame", frame, zeros, following, location=graph.location))
+        total = read(sums)
+    return [total.table]
 
 
 @decompose.register
