@@ -7,9 +7,11 @@ from xdsl.dialects.builtin import ModuleOp
 from dfc.analysis.design import DesignModel
 from dfc.dialects.printing_rules import check_printable
 from dfc.lowering.edge import Edge
+from dfc.lowering.page import PAGE, make_page
 from dfc.lowering.report import make_report
 from dfc.lowering.samples import make_samples
 from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT
+from dfc.runtime.timing import MOST_EVENTS, TIMING, dump_timing
 
 
 def lower(module: ModuleOp, reference: ModuleOp | None) -> dict[str, bytes]:
@@ -26,7 +28,11 @@ def lower(module: ModuleOp, reference: ModuleOp | None) -> dict[str, bytes]:
         from dfc.lowering.hls.project import project_files
     files = project_files(model, edge, report, make_samples(reference, edge.manifest))
     files[REPORT] = json.dumps(report, indent=2) + "\n"
+    files[PAGE] = make_page(model, report, edge.manifest)
     files[MANIFEST] = edge.manifest.dumps()
     if edge.slots:
         files[PREPARE] = f"{edge.prepare!s}\n"
-    return {path: text.encode() for path, text in sorted(files.items())}
+    contents = {path: text.encode(errors="replace") for path, text in files.items()}
+    if model.network.events <= MOST_EVENTS:
+        contents[TIMING] = dump_timing(model.network, model.depths())
+    return dict(sorted(contents.items()))

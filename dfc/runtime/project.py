@@ -13,6 +13,7 @@ from dfc.runtime.build import build
 from dfc.runtime.folder import write_folder
 from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT, Manifest
 from dfc.runtime.session import Session
+from dfc.runtime.timing import TIMING, Pace, pace
 from dfc.support.arrays import Array
 from dfc.support.errors import ProjectError
 from dfc.support.training import SOURCE_MODEL
@@ -25,7 +26,9 @@ def read_project(folder: Path) -> dict[str, bytes]:
     """The files that a run needs, as they now are in `folder`."""
     if not (folder / MANIFEST).is_file():
         raise ProjectError(f"not a dfc project: it has no {MANIFEST}", str(folder))
-    paths = [folder / name for name in (MANIFEST, REPORT, PREPARE, SOURCE_MODEL)] + sorted((folder / "src").rglob("*"))
+    paths = [folder / name for name in (MANIFEST, REPORT, TIMING, PREPARE, SOURCE_MODEL)] + sorted(
+        (folder / "src").rglob("*")
+    )
     try:
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
     except OSError as error:
@@ -45,6 +48,11 @@ class Project:
             return json.loads(self.files[REPORT])
         except (KeyError, ValueError):
             raise ProjectError("missing or damaged; compile the project again", REPORT) from None
+
+    def pace(self, burst: int, period: float) -> Pace:
+        """Run the timing model from a source that gives `burst` values of the largest input every `period` cycles."""
+        latency, interval = self.report["latency_cycles"], self.report["interval_cycles"]
+        return pace(self.files.get(TIMING), self.manifest, latency, interval, burst, period)
 
     def write(self, folder: str | PathLike[str]) -> None:
         """Write the project. A file that dfc did not write, or that has been edited, is never replaced or removed."""

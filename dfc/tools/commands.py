@@ -10,9 +10,11 @@ from dfc.runtime.data import write_arrays
 from dfc.runtime.manifest import REPORT
 from dfc.runtime.vendor_reports import vendor_reports
 from dfc.support.errors import DfcError, ProjectError
+from dfc.support.wording import counted
 from dfc.tools.files import blaming, check_destinations, read_tensors, write_stats
+from dfc.tools.pace import pace_summary
 from dfc.tools.progress import status
-from dfc.tools.summary import counted, front_table, summary, vendor_table
+from dfc.tools.summary import front_table, summary, vendor_table
 from dfc.tools.training_commands import network_options, training_options, training_summary
 from dfc.tools.training_commands import train_command as train_command
 from dfc.training.subnetworks import widened
@@ -77,6 +79,9 @@ def report_command(options: Namespace) -> None:
         print(summary(project.report))
     except (LookupError, TypeError, ValueError, AttributeError):
         raise ProjectError("damaged; compile the project again", str(options.project / REPORT)) from None
+    if options.pace is not None:
+        print(f"\n{pace_summary(project, options.pace)}")
+        return
     report = None
     for report in vendor_reports(options.project, project.manifest, project.report):
         print(f"\n{vendor_table(report)}")

@@ -69,6 +69,9 @@ def _parser() -> argparse.ArgumentParser:
     _add_design_options(command("explore", "print the trade-off between latency, interval and area"))
     report = command("report", "show a project's modelled figures, and any that Vitis measured")
     report.add_argument("project", type=Path, metavar="DIR")
+    report.add_argument(
+        "--pace", metavar="BURST/PERIOD", help="model a source of BURST values every PERIOD: 4/459, 4/367ns"
+    )
     return parser
 
 

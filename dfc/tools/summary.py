@@ -5,30 +5,7 @@ from typing import Any
 
 from dfc.api import Point
 from dfc.runtime.vendor_reports import VendorReport
-
-_SHORT_NAMES = {
-    "plio_in": "input ports",
-    "plio_out": "output ports",
-    "dsp": "DSP",
-    "bram18": "BRAM18",
-    "uram": "URAM",
-    "lut": "LUT",
-    "ff": "FF",
-}
-
-
-def duration(cycles: float, clock_mhz: float) -> str:
-    nanoseconds = 1000 * cycles / clock_mhz
-    unit, scale = ("ns", 1) if nanoseconds < 999.5 else ("us", 1e3) if nanoseconds < 999.5e3 else ("ms", 1e6)
-    return f"{nanoseconds / scale:.3g} {unit}"
-
-
-def counted(count: int, plural: str) -> str:
-    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
-
-
-def _share(fraction: float) -> str:
-    return f"{fraction:.0%}" if fraction >= 0.01 else "<1%"
+from dfc.support.wording import RESOURCE_NAMES, counted, duration, share
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -45,8 +22,8 @@ def summary(report: Mapping[str, Any]) -> str:
         distance = f"; {floor[f'{name}_ratio']:g} x the floor of {floor[f'{name}_cycles']:,}" if floor else ""
         lines.append(f"  {name:<11} {cycles:,} cycles ({duration(cycles, clock)}){distance}")
     used = [
-        counted(count, _SHORT_NAMES.get(name) or name)
-        + (f" ({_share(count / capacity[name])})" if name in capacity else "")
+        counted(count, RESOURCE_NAMES.get(name) or name)
+        + (f" ({share(count / capacity[name])})" if name in capacity else "")
         for name, count in report["resources"].items()
         if count
     ]
@@ -76,7 +53,7 @@ def front_table(points: Sequence[Point]) -> str:
         for name in points[0].resources
         if name not in ("plio_in", "plio_out") and any(p.resources[name] for p in points)
     ]
-    rows = [["latency", "interval", "area", *(_SHORT_NAMES.get(name, name) for name in names), "options"]]
+    rows = [["latency", "interval", "area", *(RESOURCE_NAMES.get(name, name) for name in names), "options"]]
     for point in points:
         flags = " ".join(
             f"--{key.replace('_', '-')} {f'{value:g}' if isinstance(value, float) else value}"

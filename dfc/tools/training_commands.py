@@ -12,9 +12,9 @@ from dfc.runtime.project import Project
 from dfc.support.arrays import Array
 from dfc.support.errors import DfcError, ProjectError
 from dfc.support.training import SOURCE_MODEL, is_choice
+from dfc.support.wording import counted
 from dfc.tools.files import blaming, check_destinations, read_tensors, write_stats
 from dfc.tools.progress import bar
-from dfc.tools.summary import counted
 from dfc.training import descent
 from dfc.training.options import Training
 from dfc.training.subnetworks import subnetwork

@@ -1,0 +1,114 @@
+"""timing.npz: the timing model's view of a design, kept so that it can be run from a paced source."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from math import ceil, gcd, isfinite, prod
+
+import numpy as np
+
+from dfc.hardware.network import Actor, Link, Network
+from dfc.hardware.pacing import Source, run_paced
+from dfc.hardware.summary import Trace
+from dfc.runtime.manifest import Manifest
+from dfc.support.arrays import Array
+from dfc.support.errors import ProjectError
+
+TIMING = "timing.npz"
+MOST_EVENTS = 1_000_000
+"""Channel accesses in one invocation. A design with more has no timing.npz."""
+_EVENTS_IN_ALL, _FEWEST_INVOCATIONS, _LONGEST = 2_000_000, 2, 10**9
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How a design fares with a paced source. Every figure is modelled; times are in cycles."""
+
+    values: int
+    """In one invocation, of the largest input."""
+    offered_interval: float
+    interval: int
+    """The design's own."""
+    latencies: Array
+    """For each invocation that was run, from the coming of its last value to its last output word."""
+    latencies_from_first: Array
+    waiting: int
+    """The most values that the source held at once."""
+
+    @property
+    def keeps_up(self) -> bool:
+        return self.offered_interval >= self.interval
+
+
+def dump_timing(network: Network, depths: Sequence[int]) -> bytes:
+    """Events are stored as differences, column by column, in which loops compress to almost nothing."""
+    traces, content = [actor.trace for actor in network.actors], io.BytesIO()
+    np.savez_compressed(
+        content,
+        actors=np.array([(actor.name, actor.role) for actor in network.actors], "S"),
+        traces=np.array([(trace.cycles, len(trace.events)) for trace in traces], np.int64),
+        events=np.ascontiguousarray(np.diff(np.vstack([t.events for t in traces]).T, prepend=0), np.int32),
+        links=np.array([(depth, *astuple(link)) for link, depth in zip(network.links, depths, strict=True)], np.int64),
+    )
+    return content.getvalue()
+
+
+def _load(content: bytes) -> tuple[Network, list[int]]:
+    with np.load(io.BytesIO(content)) as found:
+        names, traces, links = found["actors"].astype(str).tolist(), found["traces"], found["links"].tolist()
+        events = np.split(np.cumsum(found["events"], 1, np.int64).T, np.cumsum(traces[:-1, 1]))
+    rows = zip(names, traces[:, 0].tolist(), events, strict=True)
+    actors = [Actor(name, Trace(cycles, mine), role) for (name, role), cycles, mine in rows]
+    return Network(actors, [Link(*row[1:]) for row in links]), [row[0] for row in links]
+
+
+def pace(content: bytes | None, manifest: Manifest, latency: int, interval: int, burst: int, period: float) -> Pace:
+    if not (0 < burst <= _LONGEST and burst == int(burst) and isfinite(period) and 0 < period <= _LONGEST):
+        raise ProjectError(
+            f"a burst is a whole number of values and a period is cycles, above 0 and up to {_LONGEST:,}"
+        )
+    if not manifest.input_ports:
+        raise ProjectError("this design has no input to pace")
+    if content is None:
+        reason = f"compile the project again. A design of over {MOST_EVENTS:,} channel accesses has none"
+        raise ProjectError(f"missing; {reason}", TIMING)
+    source, values = Source(int(burst), period), max(prod(tensor.shape) for tensor in manifest.inputs)
+    offered = values * period / burst
+    try:
+        network, depths = _load(content)
+        count = _invocations(network, source, values, latency, offered)
+        found = run_paced(network, depths, source, _needs(network, manifest, values), values, count)
+    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+        found = None
+    if found is None:
+        raise ProjectError("damaged; compile the project again", TIMING)
+    ends, waiting = found
+    firsts = np.arange(len(ends)) * values
+    return Pace(
+        values, offered, interval, ends - source.arrival(firsts + values - 1), ends - source.arrival(firsts), waiting
+    )
+
+
+def _invocations(network: Network, source: Source, values: int, latency: int, offered: float) -> int:
+    """Enough for the pipeline to fill, and for the bursts to fall at every place in an invocation, twice over."""
+    most, in_burst = max(_EVENTS_IN_ALL // network.events, _FEWEST_INVOCATIONS), ceil(source.burst / values)
+    if in_burst > most:
+        raise ProjectError(f"a burst of {in_burst:,} invocations is too long to run; the limit here is {most:,}")
+    if offered > 100 * _LONGEST:
+        raise ProjectError(f"one invocation's values would take over {100 * _LONGEST:,} cycles to come")
+    pattern = min(source.burst // gcd(source.burst, values), max(in_burst, 64))
+    wanted = min(2 * pattern + network.invocations(latency), most)
+    return max(min(wanted, int(200 * _LONGEST / offered)), _FEWEST_INVOCATIONS)
+
+
+def _needs(network: Network, manifest: Manifest, values: int) -> dict[int, Array]:
+    """Each input comes in C order, in step with the largest. A beat waits for the latest value that it holds."""
+    needed = [-(-np.arange(1, tensor.words + 1) * values // tensor.words) for tensor in manifest.inputs]
+    by_word, layouts = np.concatenate([*needed, [1]]), {port.name: port.layout for port in manifest.input_ports}
+    return {
+        n: np.maximum.accumulate(by_word[layouts[actor.name]].reshape(len(actor.trace.events), -1).max(1))
+        for n, actor in enumerate(network.actors)
+        if actor.role == "input"
+    }
