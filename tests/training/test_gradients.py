@@ -91,6 +91,21 @@ def test_vectors_and_one_neuron():
     check(net.model(y=net.Add(net.MatMul(hidden, net.weight(4, 1)), net.weight(1))))
 
 
+@pytest.mark.parametrize("pool", ["MaxPool", "AveragePool"])
+def test_convolutions(pool):
+    net = Net(x=[1, 2, 7])
+    first = net.Tanh(net.Conv("x", net.weight(2, 1, 3), net.weight(2), group=2, pads=[1, 1]))
+    second = net.Conv(net.Pad(first, [0, 0, 2, 0, 0, 0], mode="reflect"), net.weight(2, 2, 2), strides=[2])
+    check(net.model(y=net.dense(net.Flatten(getattr(net, pool)(second, kernel_shape=[2])), 6, 2)))
+
+
+@pytest.mark.parametrize(("cell", "gates"), [("RNN", 1), ("GRU", 3), ("LSTM", 4)])
+def test_a_sequence_through_a_cell(cell, gates):
+    net = Net(x=[3, 1, 1])
+    weights = net.weight(1, 2 * gates, 1), net.weight(1, 2 * gates, 2), net.weight(1, 4 * gates)
+    check(net.model(y=net.dense(net.Reshape(getattr(net, cell)("x", *weights, hidden_size=2), [1, 6]), 6, 1)))
+
+
 def two_heads():
     net = Net(a=[1, 2], b=[1, 1])
     trunk = net.Tanh(net.dense(net.Concat("a", "b", axis=1), 3, 3))

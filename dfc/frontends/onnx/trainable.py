@@ -19,9 +19,17 @@ _AFFINE = ("Add", "Sum", "Mul")
 
 
 def _nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
+    """With those of subgraphs, and an Identity for each value that a loop carries unchanged."""
     for node in graph.node:
-        for attribute in node.attribute:
-            yield from _nodes(attribute.g)
+        for body in (attribute.g for attribute in node.attribute):
+            copies = {inner.output[0]: inner.input[0] for inner in body.node if inner.op_type == "Identity"}
+            first = 2 if node.op_type == "Loop" else 0
+            for outer, port, last in zip(
+                node.input[first:], body.input[first:], body.output[first // 2 :], strict=False
+            ):
+                if copies.get(last.name, last.name) == port.name:
+                    yield onnx.helper.make_node("Identity", [outer], [port.name])
+            yield from _nodes(body)
         yield node
 
 
@@ -31,6 +39,9 @@ def learnt(graph: onnx.GraphProto, constants: Mapping[str, Array]) -> set[str]:
     roots = {name: {name} for name in constants}
     data = {port.name for port in inputs_of(graph)}
     data |= {port.name for node in nodes for attribute in node.attribute for port in attribute.g.input}
+    data -= {name for node in nodes for name in node.output}
+    # A model that keeps its weights in initializers has only literals of its code in Constant nodes.
+    literals = {name for node in nodes if node.op_type == "Constant" and graph.initializer for name in node.output}
     sums = {node.output[0] for node in nodes if node.op_type in _PRODUCTS and node.output}
     deep, found, statistics = set(sums or data), set[str](), set[str]()
     for node in nodes:
@@ -51,5 +62,5 @@ def learnt(graph: onnx.GraphProto, constants: Mapping[str, Array]) -> set[str]:
             elif n in _LEARNT_INPUTS.get(kind, ()):
                 found |= names
             elif kind in _AFFINE and follows:
-                found |= {name for name in names if constants[name].size >= shortest}
+                found |= {name for name in names - literals if constants[name].size >= shortest}
     return {name for name in found - statistics if constants[name].ndim}

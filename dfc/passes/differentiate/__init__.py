@@ -12,12 +12,22 @@ from xdsl.passes import ModulePass
 
 from dfc.dialects import la, stream
 from dfc.dialects.common import ops_in, shape_of
-from dfc.passes.differentiate.activity import check_no_memory, check_reached, downstream, refusal, smooth, varying
+from dfc.passes.differentiate.activity import (
+    check_no_memory,
+    check_not_baked,
+    check_reached,
+    downstream,
+    refusal,
+    smooth,
+    varying,
+)
 from dfc.passes.differentiate.backward import Backward
 from dfc.passes.differentiate.editor import Editor
+from dfc.passes.differentiate.expand import expand
 from dfc.passes.differentiate.gradient import Gradient
-from dfc.passes.differentiate.layers import Masks, hidden_layers
+from dfc.passes.differentiate.layers import Layer, Masks, hidden_layers
 from dfc.passes.differentiate.losses import LOSSES, Term
+from dfc.passes.differentiate.rules import has_rule
 from dfc.passes.fold import remove_unused
 from dfc.support.errors import SourceError
 
@@ -45,12 +55,17 @@ class DifferentiatePass(ModulePass):
         if ops_in(block, la.UpdateOp) or stream.tasks_of(op):
             raise SourceError(f"this IR is already {'tiled' if stream.tasks_of(op) else 'differentiated'}")
         remove_unused(block)
+        check_not_baked(block)
         params = self._trained(block)
         weights = [param.result for param in params]
+        b, layers = Editor(op), hidden_layers(block)
+        _expand(b, weights, layers)
         check_no_memory(block, weights)
         outputs = self._fitted(block, params)
-        b = Editor(op)
-        masks = self._add_choices(b, weights, outputs)
+        for port in outputs:
+            if any(other.port == port.port for other in ops_in(block, la.InputOp)):
+                raise refusal(port.location, f"the labels of output {port.port} need its name, which an input has")
+        masks = self._add_choices(b, weights, layers, outputs)
         terms = [LOSSES[self.loss].term(b, port, _label(b, port), masks.get(port)) for port in outputs]
         b.sort(varying(block))
         _descend(b, weights, terms, LOSSES[self.loss].factor)
@@ -61,7 +76,9 @@ class DifferentiatePass(ModulePass):
         _check_names(self.freeze, [param.port.data for param in params], "--freeze", "weight")
         trained = [param for param in params if param.frozen is None and param.port.data not in self.freeze]
         if not trained:
-            raise SourceError("there is nothing to train: " + ("every weight is frozen" if params else "no param"))
+            raise SourceError(
+                f"there is nothing to train: {'every weight is frozen' if params else 'it has no params'}"
+            )
         return trained
 
     def _fitted(self, block: Block, params: Sequence[la.ParamOp]) -> list[la.OutputOp]:
@@ -72,15 +89,14 @@ class DifferentiatePass(ModulePass):
         slopes = smooth(block, (param.result for param in params))
         flat = [port for port in ports if port.value not in slopes]
         if flat and (self.fit or flat == ports):
-            raise refusal(flat[0], f"output {flat[0].port} has no slope in any weight")
+            raise refusal(flat[0].location, f"output {flat[0].port} has no slope in any weight")
         return [port for port in ports if port not in flat]
 
     def _add_choices(
-        self, b: Editor, weights: Collection[SSAValue], outputs: Sequence[la.OutputOp]
+        self, b: Editor, weights: Collection[SSAValue], layers: Sequence[Layer], outputs: Sequence[la.OutputOp]
     ) -> dict[la.OutputOp, SSAValue | None]:
         """What the host may choose at run time. Gives the masks of the outputs."""
         block, found = b.module.body.block, dict[la.OutputOp, SSAValue | None]()
-        layers = hidden_layers(block)
         if self.masks:
             masks = Masks(b)
             masks.inputs(downstream(block, weights))
@@ -92,6 +108,16 @@ class DifferentiatePass(ModulePass):
         return found
 
 
+def _expand(b: Editor, weights: Collection[SSAValue], layers: Sequence[Layer]) -> None:
+    block = b.module.body.block
+    slopes = smooth(block, weights)
+    for op in [op for op in block.ops if not has_rule(op) and not slopes.isdisjoint(op.results)]:
+        replaced = expand(b, op)
+        for layer in layers:
+            layer.follow(replaced)
+    b.sort(varying(block))
+
+
 def _check_names(given: Sequence[str], known: Sequence[str], option: str, what: str) -> None:
     for name in given:
         if name not in known:
@@ -100,10 +126,9 @@ def _check_names(given: Sequence[str], known: Sequence[str], option: str, what: 
 
 
 def _label(b: Editor, output: la.OutputOp) -> SSAValue:
-    if any(port.port == output.port for port in ops_in(b.module.body.block, la.InputOp)):
-        raise refusal(output, f"the labels of output {output.port} need its name, which an input has")
     b.location = output.location
-    return b.add(partial(la.InputOp, output.port.data, shape_of(output.value), role="label"))[0]
+    host = None if output.host is None else output.host.data
+    return b.add(partial(la.InputOp, output.port.data, shape_of(output.value), role="label", host=host))[0]
 
 
 def _accumulate(b: Editor, name: str, terms: Sequence[SSAValue]) -> SSAValue:

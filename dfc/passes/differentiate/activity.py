@@ -2,19 +2,19 @@
 
 from collections.abc import Collection, Iterable
 
+from xdsl.dialects.builtin import LocationAttr, NameLoc
 from xdsl.ir import Block, Operation, SSAValue
 
-from dfc.dialects import la
+from dfc.dialects import la, rnn
 from dfc.dialects.common import F32, dtype_of
 from dfc.dialects.locations import describe
 from dfc.passes.differentiate.editor import applies, reads
 from dfc.support.errors import SourceError
+from dfc.support.rounding import ROUNDINGS
 
-_STEPS = ("floor", "round")
 
-
-def refusal(op: Operation, reason: str) -> SourceError:
-    return SourceError(f"cannot be trained: {reason}", describe(op.location))
+def refusal(location: LocationAttr, reason: str) -> SourceError:
+    return SourceError(f"cannot be trained: {reason}", describe(location))
 
 
 def downstream(block: Block, sources: Iterable[SSAValue]) -> set[SSAValue]:
@@ -33,11 +33,17 @@ def varying(block: Block) -> set[SSAValue]:
     return downstream(block, (op.result for op in block.ops if isinstance(op, la.InputOp | la.StateOp)))
 
 
+def products(block: Block, data: Collection[SSAValue]) -> list[Operation]:
+    """The ops that multiply data by weights."""
+    kinds = la.MatMulOp | la.ConvOp | rnn.CellOp | rnn.ScanOp
+    return [op for op in block.ops if isinstance(op, kinds) and len({value in data for value in op.operands}) == 2]
+
+
 def sloped(op: Operation) -> list[int]:
     """The operands in which the op may have a slope. In the others it is a step function."""
-    if not op.results or dtype_of(op.results[0]) != F32 or isinstance(op, la.ArgMaxOp):
+    if F32 not in map(dtype_of, op.results) or isinstance(op, la.ArgMaxOp | la.QuantiseOp):
         return []
-    if applies(op.results[0], *_STEPS):
+    if applies(op.results[0], *ROUNDINGS):
         return []
     if applies(op.results[0], "if_less"):
         return [2] if _breaks_ties(op) else [2, 3]
@@ -84,7 +90,7 @@ def check_no_memory(block: Block, weights: Collection[SSAValue]) -> None:
     for op in block.ops:
         if isinstance(op, la.StateOp) and (op.initial in touched or op.next in touched):
             reason = f"state {op.label} depends on a weight, and no gradient passes between invocations"
-            raise refusal(op, f"{reason}; make the state an input")
+            raise refusal(op.location, f"{reason}; make the state an input")
 
 
 def check_reached(block: Block, weights: Iterable[la.ParamOp], outputs: Collection[SSAValue]) -> None:
@@ -96,6 +102,19 @@ def check_reached(block: Block, weights: Iterable[la.ParamOp], outputs: Collecti
             steps = (op for op in block.ops if not slopes.isdisjoint(reads(op)) and slopes.isdisjoint(op.results))
             step = next((op for op in steps if not needed.isdisjoint(op.results)), weight)
             name = weight.port.data
-            raise refusal(
-                step, f"this is a step function, so no gradient reaches '{name}'; remove it, or --freeze that"
-            )
+            if isinstance(step, la.QuantiseOp):
+                raise refusal(step.location, f"no gradient passes this quantiser to '{name}'; train the float model")
+            reason = f"this is a step function, so no gradient reaches '{name}'"
+            raise refusal(step.location, f"{reason}; remove it, or --freeze that weight")
+
+
+def check_not_baked(block: Block) -> None:
+    """Refuse a layer of an ONNX model whose weights could not be made params, which would silently stay as they are."""
+    data = varying(block)
+    for op in products(block, data):
+        for operand in (value for value in op.operands if value not in data and isinstance(op.location, NameLoc)):
+            owners = [value.owner for value in upstream(block, [operand], through_steps=True)]
+            params = [owner.value.array.size for owner in owners if isinstance(owner, la.ParamOp)]
+            arrays = [owner.value.array for owner in owners if isinstance(owner, la.ConstantOp)]
+            if any(array.size > max(params, default=0) and array.min() != array.max() for array in arrays):
+                raise refusal(op.location, "its weights are converted or computed, not stored as plain float32")

@@ -9,10 +9,10 @@ from xdsl.ir import Operation, SSAValue
 from dfc.dialects import la
 from dfc.dialects.common import shape_of
 from dfc.passes.differentiate.activity import refusal, sloped, smooth, upstream, varying
-from dfc.passes.differentiate.editor import Editor, reads
+from dfc.passes.differentiate.editor import Editor
 from dfc.passes.differentiate.elementwise import pull_map
 from dfc.passes.differentiate.gradient import Gradient
-from dfc.passes.differentiate.rules import pull
+from dfc.passes.differentiate.rules import has_rule, pull
 
 Seeds = Mapping[SSAValue, Sequence[Gradient]]
 """The loss's own derivative in each tensor that it reads."""
@@ -27,8 +27,8 @@ class Backward:
         self._edges = {op: [n for n in sloped(op) if op.operands[n] in active] for op in self._ops}
         self._uses = defaultdict[SSAValue, list[tuple[Operation, int]]](list)
         for op in reversed(self._ops):
-            if len(op.results) > 1 or (op.regions and not active.isdisjoint(reads(op))):
-                raise refusal(op, f"dfc has no derivative for {op.name}")
+            if not has_rule(op):
+                raise refusal(op.location, f"{op.name} has no derivative")
             for n in self._edges[op]:
                 self._uses[op.operands[n]].append((op, n))
         self._terms: dict[tuple[Operation, int], Gradient | None] = {}

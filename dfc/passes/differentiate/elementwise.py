@@ -43,7 +43,7 @@ def pull_map(op: la.MapOp, b: Editor, g: Gradient, n: int) -> Gradient | None:
     if function in ("max", "min"):
         return _pull_extreme(op, g, y, n)
     if function not in _RULES:
-        raise refusal(op, f"{function} has no derivative")
+        raise refusal(op.location, f"{function} has no derivative")
     return replace(g, value=_RULES[function](b, g.value, x, y, n))
 
 

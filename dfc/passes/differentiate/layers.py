@@ -1,6 +1,6 @@
 """Finds a network's hidden layers, and adds the params with which the host chooses a smaller network."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from dfc.dialects import la
 from dfc.dialects.builder import Operand
 from dfc.dialects.common import F32, dtype_of, ops_in, producer, shape_of, users
-from dfc.passes.differentiate.activity import downstream, refusal, varying
+from dfc.passes.differentiate.activity import downstream, products, refusal, varying
 from dfc.passes.differentiate.editor import Editor, reads, size_of
 from dfc.passes.differentiate.losses import NEVER, final_softmax
 from dfc.support.training import BYPASS, MASK, choice_name
@@ -23,6 +23,10 @@ class Layer:
     """Whether it is a vector in which no neuron looks at another, as all do under a normalisation."""
     source: SSAValue | None
     """The one tensor that it is computed from, if that could stand in for it."""
+
+    def follow(self, replaced: Mapping[SSAValue, SSAValue]) -> None:
+        self.value = replaced.get(self.value, self.value)
+        self.source = self.source and replaced.get(self.source, self.source)
 
 
 def _is_vector(value: SSAValue) -> bool:
@@ -42,10 +46,10 @@ def _behind_views(value: SSAValue) -> Iterator[SSAValue]:
 def hidden_layers(block: Block) -> list[Layer]:
     """The tensors that come from one product with weights and go into another, in order."""
     data = varying(block)
-    products = [op for op in ops_in(block, la.MatMulOp) if (op.lhs in data) != (op.rhs in data)]
-    features = {value for op in products for operand in op.operands for value in _behind_views(operand)} & data
-    sums: set[SSAValue] = {op.result for op in products}
-    hidden = features & downstream(block, sums)
+    ops = products(block, data)
+    features = {value for op in ops for operand in op.operands for value in _behind_views(operand)} & data
+    sums: set[SSAValue] = {op.result for op in ops if isinstance(op, la.MatMulOp)}
+    hidden = features & downstream(block, (result for op in ops for result in op.results))
     taken = {op.port.data for op in block.ops if isinstance(op, la.InputOp | la.OutputOp)}
     layers: list[Layer] = []
     for value in (result for op in block.ops for result in op.results if result in hidden):
@@ -84,7 +88,7 @@ class Masks:
 
     def _param(self, name: str, size: int, initial: float) -> SSAValue:
         if name in self._taken:
-            raise refusal(self._taken[name], f"the name '{name}' is needed for a mask; rename this")
+            raise refusal(self._taken[name].location, f"the name '{name}' is needed for a mask; rename this")
         value = self._b.param(name, np.full(size, initial))
         self._taken[name] = producer(value, la.ParamOp)
         return value
@@ -108,7 +112,7 @@ class Masks:
                 if len(data.intersection(op.operands)) > 1 or size_of(op.result) != size_of(end):
                     break
                 end = op.result
-            if _is_vector(port.result) and _is_vector(end):
+            if _is_vector(port.result) and _is_vector(end) and port.host is None:
                 self._b.location = port.location
                 mask = self._mask(port.port.data, port.result)
                 self._gated[end] = self._gate(end, self._select(mask, end, 0))
@@ -130,7 +134,7 @@ class Masks:
     def output(self, port: la.OutputOp) -> SSAValue | None:
         """A masked output is zero, and takes no share of a softmax or an arg max."""
         value = port.value
-        if not _is_vector(value):
+        if not _is_vector(value) or port.host is not None:
             return None
         self._b.location = port.location
         mask, (softmax, _) = self._mask(port.port.data, value), final_softmax(value)

@@ -63,7 +63,7 @@ def _cross_entropy(b: Editor, output: la.OutputOp, label: SSAValue, mask: SSAVal
         logits = logits if mask is None else b.map("if_less", 0, mask, logits, NEVER)
         axis = max((axis for axis, extent in enumerate(shape_of(logits)) if extent > 1), default=-1)
     if axis < 0 or shape_of(logits)[axis] == 1:
-        raise refusal(output, f"cross-entropy needs two classes or more, and output {output.port} has one")
+        raise refusal(output.location, f"cross-entropy needs two classes or more, and output {output.port} has one")
     logarithms = softmax.result if softmax is not None and softmax.log is not None else b.softmax(logits, axis, True)
     chances = softmax.result if softmax is not None and softmax.log is None else b.map("exp", logarithms)
     error = b.map("sub", b.map("mul", chances, b.total(label, [axis])), label)
@@ -76,9 +76,9 @@ def _check_logits(value: SSAValue) -> None:
         for operand in op.operands:
             _check_logits(operand)
     elif isinstance(op, la.SoftmaxOp):
-        raise refusal(op, "cross-entropy needs the whole of this softmax as an output of its own")
+        raise refusal(op.location, "cross-entropy needs the whole of this softmax as an output of its own")
     elif sigmoid := applies(value, "sigmoid"):
-        raise refusal(sigmoid, "cross-entropy needs logits or a softmax, not a sigmoid; use the squared error")
+        raise refusal(sigmoid.location, "cross-entropy needs logits or a softmax, not a sigmoid; use the squared error")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from xdsl.ir import Operation, SSAValue
 
 from dfc.dialects import la
 from dfc.dialects.common import int_of, ints_of, shape_of
-from dfc.passes.differentiate.activity import refusal
 from dfc.passes.differentiate.editor import Editor, applies, size_of
 from dfc.support.arrays import PAD, Array, numbered
 from dfc.support.limits import check_shape
@@ -17,7 +16,11 @@ from dfc.support.limits import check_shape
 @singledispatch
 def pull(op: Operation, b: Editor, g: SSAValue, n: int) -> SSAValue:
     """What operand `n` gets of `g`, the gradient of the op's result."""
-    raise refusal(op, f"dfc has no derivative for {op.name}")
+    raise NotImplementedError(op.name)
+
+
+def has_rule(op: Operation) -> bool:
+    return isinstance(op, la.ParamOp | la.MapOp) or pull.dispatch(type(op)) is not pull.dispatch(Operation)
 
 
 def _swapped(b: Editor, value: SSAValue) -> SSAValue:
