@@ -119,6 +119,8 @@ class Transfer:
     channel: Channel
     rows: Array
     sends: bool
+    direct: bool = False
+    """Whether the neighbouring nest moves the beats as it runs."""
 
     @property
     def reads(self) -> list[Array]:

@@ -7,10 +7,8 @@ from dataclasses import dataclass, replace
 from math import prod
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Region
 
 from dfc.analysis.graph import Channel, Compute, Graph, Loop, Statement, Transfer
-from dfc.dialects import stream
 from dfc.hardware.devices import CORE_STREAMS, DMA_CHANNELS, LANES
 from dfc.hardware.placement import Core, Net, place
 from dfc.hardware.target import Target
@@ -18,7 +16,7 @@ from dfc.passes.tile.channels import Route, aie_routes
 from dfc.passes.tile.layouts import aie_layout, hls_layout
 from dfc.passes.tile.moves import HOST, Moves
 from dfc.passes.tile.plan import Plan, Tangle
-from dfc.passes.writer import GraphWriter
+from dfc.passes.tile.wiring import Task, Wiring, write_wiring
 from dfc.support.arrays import next_power_of_two, widened
 from dfc.support.errors import FitError
 from dfc.support.names import Names
@@ -71,7 +69,9 @@ def _check_wiring(routes: Sequence[Route], target: Target) -> None:
     place(target.array, list(cores.values()), nets)
 
 
-def write_network(graph: Graph, plan: Plan, target: Target) -> ModuleOp:
+def write_network(graph: Graph, plan: Plan | Wiring, target: Target) -> ModuleOp:
+    if isinstance(plan, Wiring):
+        return write_wiring(plan, target)
     aie = target.kind == "aie"
     moves, routes = _route_aie(graph, plan) if aie else _route_hls(graph, plan)
     if aie and len(routes) > _CROWDED:
@@ -82,9 +82,7 @@ def write_network(graph: Graph, plan: Plan, target: Target) -> ModuleOp:
     names = Names()
     labels = {task: names.claim(f"{_heaviest(entries).label}{task}") for task, entries in sorted(programs.items())}
 
-    writer = GraphWriter(graph.elements, Block())
-    writer.add(stream.TargetOp(target))
-    writer.sources(graph)
+    wiring = Wiring(graph)
     order = {move: n * 1e-9 for n, move in enumerate(moves.moves)}
     for route in routes:
         first = route.moves[0]
@@ -96,7 +94,7 @@ def write_network(graph: Graph, plan: Plan, target: Target) -> ModuleOp:
             label = f"{'in' if first.source == HOST else 'out'}_{first.port}"
             lanes = next_power_of_two(first.sent.shape[1])
         channel = Channel(names.claim(label), route.kind, lanes, graph.elements.dtype(first.sent))
-        writer.declare(channel)
+        wiring.channels.append(channel)
         for move in route.moves:
             time, received = move.time + order[move], Transfer(channel, widened(move.received, lanes), False)
             sent = Transfer(channel, widened(move.sent, lanes), True)
@@ -106,18 +104,13 @@ def write_network(graph: Graph, plan: Plan, target: Target) -> ModuleOp:
                     _Entry(time, received, move.loops[1], needed, move.urgent and task in plan.chained)
                 )
 
-    host = [entry.statement for entry in sorted(programs[HOST], key=lambda entry: entry.time)]
-    writer.statements([transfer for transfer in host if transfer.reads])
-    top = writer.block
+    host = (entry.statement for entry in sorted(programs[HOST], key=lambda entry: entry.time))
+    wiring.host = [transfer for transfer in host if isinstance(transfer, Transfer)]
     for task, label in labels.items():
-        writer.block = Block()
         states = [carry for owner, loop, carry in moves.carries if owner == task and loop is None]
-        writer.step(states, _body(task, programs[task], moves, in_order=aie))
-        body, writer.block, writer.location = writer.block, top, _heaviest(programs[task]).location
-        writer.add(stream.TaskOp(label, body))
-    writer.statements([transfer for transfer in host if not transfer.reads])
-    writer.sinks(graph)
-    return ModuleOp(Region(top))
+        body = _body(task, programs[task], moves, in_order=aie)
+        wiring.tasks.append(Task(label, body, _heaviest(programs[task]).location, states))
+    return write_wiring(wiring, target)
 
 
 def _heaviest(entries: Sequence[_Entry]) -> Compute:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from dfc.analysis.design import Figures
 from dfc.analysis.graph import Compute
+from dfc.passes.tile.wiring import Wiring
 from dfc.support.errors import FitError
 
 
@@ -35,6 +36,6 @@ class Plan:
 @dataclass(frozen=True, eq=False)
 class Candidate:
     estimate: Figures
-    plan: Callable[[], Plan]
+    plan: Callable[[], Plan | Wiring]
     family: Hashable = None
     """Estimates of one family tend to be off in the same way."""

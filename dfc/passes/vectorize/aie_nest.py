@@ -20,6 +20,7 @@ from dfc.support.errors import SourceError
 
 ACCUMULATORS = 4
 _LONGEST_LOOP_BODY = 64
+_LONGEST_WHOLE_REDUCTION, _MANY_GROUPS = 128, 4
 _LANEWISE = {"inv": "inv", "scalar_sqrt": "sqrt", "to_int": "to_int", "to_float": "to_float"}
 
 Sink = Callable[[int, Cursor, SSAValue], None]
@@ -88,7 +89,9 @@ class Nest:
         reduction = self._jam * prod(inner) * term
         group = reduction + self._jam * tail
         straight = prod(outer) * group <= longest
-        rolled = not straight and reduction > limit
+        # With no loop of its own, a reduction never drains: the loop over the groups is pipelined instead.
+        whole = min(_LONGEST_WHOLE_REDUCTION, longest) if prod(outer) >= _MANY_GROUPS else limit
+        rolled = not straight and reduction > whole
         self.looped = [n > 1 and (rolled if axis >= len(outer) else not straight) for axis, n in enumerate(self._trips)]
         self.looped += [False, False]
         # A short inner loop would spend its time filling and draining, so the loop around it is the one to pipeline.

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 
 import numpy as np
 from xdsl.ir import Block, SSAValue
@@ -14,7 +16,8 @@ from dfc.dialects import adf, kernel, stream
 from dfc.dialects.common import producer
 from dfc.hardware.devices import LANES, PROGRAM_BYTES
 from dfc.hardware.target import Target
-from dfc.passes.vectorize.aie_memory import CoreBuilder
+from dfc.passes.vectorize.aie_direct import DirectNest, check_direct, stream_of
+from dfc.passes.vectorize.aie_memory import CoreBuilder, Cursor
 from dfc.passes.vectorize.aie_nest import Nest, jammable, result_addresses
 from dfc.passes.vectorize.aie_updates import result_rows, updates_in_place
 from dfc.passes.writer import replace_body
@@ -66,6 +69,7 @@ class _Task:
                 isinstance(compute, Compute)
                 and isinstance(send, Transfer)
                 and send.sends
+                and not send.direct
                 and send.channel.kind == "buffer"
             ):
                 for n, output in enumerate(compute.outputs):
@@ -119,8 +123,11 @@ class _Task:
         core, held, queue = self.core, list[SSAValue](), list(body)
         while queue:
             statement = queue.pop(0)
-            if isinstance(statement, Compute):
-                self._compute(statement)
+            if _is_direct(statement, sends=False) or isinstance(statement, Compute):
+                queue.insert(0, statement)
+                self._fused(queue, held)
+            elif _is_direct(statement, sends=True):
+                raise SourceError("a direct send must follow its nest")
             elif isinstance(statement, Loop):
                 self._loop(statement)
             elif statement.channel.kind != "buffer" and statement.sends:
@@ -148,7 +155,24 @@ class _Task:
         for carry in loop.carries:
             self._overlay(carry.final, carry.elements)
 
-    def _compute(self, compute: Compute) -> None:
+    def _fused(self, queue: list[Statement], held: list[SSAValue]) -> None:
+        """Take a nest from the queue, with the direct receives before it and the direct sends after it."""
+        before = sum(1 for _ in takewhile(partial(_is_direct, sends=False), queue))
+        end = before + 1 + sum(1 for _ in takewhile(partial(_is_direct, sends=True), queue[before + 1 :]))
+        compute, transfers = next(iter(queue[before:]), None), [s for s in queue[:end] if isinstance(s, Transfer)]
+        if not isinstance(compute, Compute):
+            raise SourceError("a direct receive must precede its nest")
+        del queue[:end]
+        for transfer in transfers:
+            check_direct(compute, transfer, self._tables_read())
+            if transfer.channel.kind == "buffer":
+                held.append(self._acquire(transfer))
+                self.core.memory.define(transfer.rows, held[-1])
+        if before:
+            self._separate()
+        self._compute(compute, [transfer for transfer in transfers if transfer.channel.kind != "buffer"])
+
+    def _compute(self, compute: Compute, streams: Sequence[Transfer]) -> None:
         core = self.core
         core.location, self._worked = compute.location, True
         sends = [self._in_place.get((compute, n)) for n in range(len(compute.outputs))]
@@ -160,7 +184,8 @@ class _Task:
         older = dict(core.known)
         updates = any(nest is compute for nest, _ in self._updates)
         for part in jammable(replace(compute, outputs=[result_addresses(compute, start) for start in starts])):
-            self._emit(Nest(core, part, self.longest, updates), part.outputs)
+            nest = DirectNest(core, part, streams, updates) if streams else Nest(core, part, self.longest, updates)
+            self._emit(nest, part.outputs, [stream_of(output, streams) for output in compute.outputs])
         if len(older) > _VECTORS_KEPT:  # later nests load them again, rather than spill what they need
             core.known = {key: value for key, value in core.known.items() if older.get(key) is not value}
         for buffer in buffers.values():
@@ -175,9 +200,15 @@ class _Task:
         nest = self._mover(rows)
         self._emit(nest, [result_addresses(nest.compute, start)])
 
-    def _emit(self, nest: Nest, addresses: Sequence[Array]) -> None:
-        patterns = list(map(nest.pattern, addresses))
-        nest.emit(lambda n, at, value: self.core.put(patterns[n], at, value))
+    def _emit(self, nest: Nest, addresses: Sequence[Array], streams: Sequence[SSAValue | None] = (None,)) -> None:
+        core, patterns = self.core, list(map(nest.pattern, addresses))
+
+        def sink(result: int, at: Cursor, value: SSAValue) -> None:
+            core.put(patterns[result], at, value)
+            if (channel := streams[result]) is not None:
+                core.add(stream.WriteOp(channel, core.plain(value)))
+
+        nest.emit(sink)
 
     def _send(self, transfer: Transfer) -> None:
         core, channel = self.core, transfer.channel.value
@@ -222,6 +253,10 @@ class _Task:
     def _release(self, buffer: SSAValue) -> None:
         self.core.add(adf.ReleaseOp(buffer))
         self._worked = True
+
+
+def _is_direct(statement: Statement, sends: bool) -> bool:
+    return isinstance(statement, Transfer) and statement.direct and statement.sends == sends
 
 
 def _passes_on(send: Transfer) -> bool:
