@@ -11,8 +11,10 @@ from dfc.analysis.cores import CoreTimer
 from dfc.analysis.links import HLS_DEPTH, links_of, token_words
 from dfc.analysis.memory import locks_of, memory_map, reloadable_arrays
 from dfc.analysis.tasks import Body, summarise
-from dfc.dialects import stream
+from dfc.analysis.update import time_update
+from dfc.dialects import entry, stream
 from dfc.dialects.common import ints_of, lanes_of, shape_of, users
+from dfc.dialects.la.training import update_of
 from dfc.hardware import aie_core
 from dfc.hardware.devices import PROGRAM_BYTES
 from dfc.hardware.hls_operators import Operators
@@ -42,14 +44,17 @@ def beats_at_edge(channel: stream.ChannelOp) -> int:
 class DesignModel:
     """The timing model's view of a module. FIFO depths are read last, so they may change in between."""
 
-    def __init__(self, module: ModuleOp) -> None:
+    def __init__(self, module: ModuleOp, batch: bool = False) -> None:
+        """With `batch`, an invocation is a whole training batch of one sample."""
+        self._batch, self._trains = batch, update_of(module) is not None
         self.module, self.target = module, stream.target_of(module)
         self.tasks, self.channels = stream.tasks_of(module), stream.channels_of(module)
         self.recurrent: set[str] = set()
         self._logic: dict[stream.TaskOp, Resources] = {}
         numbers: dict[SSAValue, int] = {channel.result: n for n, channel in enumerate(self.channels)}
         self._cores = CoreTimer(module, numbers)
-        self._bodies = {task: summarise(task, self.target.kind, numbers) for task in self.tasks if task.like is None}
+        kind, points = self.target.kind, ("command", "clear", "update") if batch else ()
+        self._bodies = {task: summarise(task, kind, numbers, points) for task in self.tasks if task.like is None}
         self._trips = max((_sequence_length(item) for body in self._bodies.values() for item in body), default=0)
         self.network = self._network(self._trips)
 
@@ -82,6 +87,10 @@ class DesignModel:
 
     def _trace(self, task: stream.TaskOp, body: Body, trips: int) -> Trace:
         if self.target.kind == "hls":
+            if self._batch:  # the update waits until every pipeline has drained
+                body = [
+                    replace(item, repeats=0) if isinstance(item, Loop) and item.repeats == 1 else item for item in body
+                ]
             process = time_process(body, Operators.of(self.target))
             self._logic[task] = process.resources
             for _ in reloadable_arrays(task):  # a loop on each side of the FIFO from the load port
@@ -93,13 +102,25 @@ class DesignModel:
         if core.program_bytes > PROGRAM_BYTES:
             size = f"about {core.program_bytes:,} bytes of program memory"
             raise FitError(f"task {task.label.data} needs {size}; a core has {PROGRAM_BYTES:,}")
+        if self._trains and not self._batch:  # one call runs a whole batch
+            return replace(core.trace, cycles=core.trace.cycles - aie_core.CALL_CYCLES + aie_core.BRANCH_CYCLES)
         locks = sum(map(locks_of, reloadable_arrays(task)))
         return Trace(locks * aie_core.LOCK_CYCLES).then(core.trace)
 
     def figures(self) -> Figures:
         timing = self.timing()
         resources = self._tiles() if self.target.kind == "aie" else self._fabric()
-        return Figures(timing.latency, timing.interval, resources)
+        return Figures(self._batch_latency() if self._trains else timing.latency, timing.interval, resources)
+
+    def _batch_latency(self) -> int:
+        cycles = DesignModel(self.module, batch=True).network.completion(self.depths())
+        if cycles is None:
+            raise FitError("the design deadlocks in its update")
+        return cycles + (self._update[0] if self.target.kind == "hls" else 0)
+
+    @cached_property
+    def _update(self) -> tuple[int, Resources]:
+        return time_update(self.module, Operators.of(self.target))
 
     def depths(self) -> list[int]:
         if any(channel.depths is None for channel in self.channels):
@@ -121,7 +142,7 @@ class DesignModel:
         return timing
 
     def _fabric(self) -> dict[str, int]:
-        total = sum(self._logic.values(), Resources())
+        total = sum(self._logic.values(), self._update[1])
         for channel in self.channels:
             for depth in ints_of(channel.depths):
                 total += fifo_cost(depth, 32 * lanes_of(channel.beat))
@@ -149,4 +170,4 @@ def _with_length(item: Op | Loop, old: int, new: int) -> Op | Loop:
 def time_alone(task: stream.TaskOp) -> aie_core.CoreTiming:
     """An AI Engine task, before the design around it is placed."""
     channels = {access.operands[0]: n for n, access in enumerate(stream.accesses_in(task))}
-    return aie_core.time_core(summarise(task, "aie", channels))
+    return aie_core.time_core(summarise(task, "aie", channels, entry.POINTS))

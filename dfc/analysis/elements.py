@@ -80,6 +80,10 @@ class Elements:
     def is_fixed(self, table: Array) -> bool:
         return all(tensor.kind is not Kind.VARIABLE for tensor in self.tensors(table))
 
+    @property
+    def has_storage(self) -> bool:
+        return any(tensor.stored for tensor in self._tensors)
+
     def is_stored(self, table: Array) -> bool:
         return any(tensor.stored for tensor in self.tensors(table))
 

@@ -1,13 +1,13 @@
 """Summarises a vectorised task for the timing model."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from xdsl.ir import Block, Operation, SSAValue
 
-from dfc.dialects import adf, kernel, la, stream, vitis
-from dfc.dialects.common import int_of, ints_of, lanes_of, ops_in, shape_of, terminator
+from dfc.dialects import adf, entry, kernel, la, stream, vitis
+from dfc.dialects.common import int_of, ints_of, lanes_of, ops_in, producer, shape_of, terminator
 from dfc.dialects.locations import describe
 from dfc.hardware.devices import VECTOR_BYTES
 from dfc.hardware.summary import Loop, Memory, Op, Recurrence, operations
@@ -16,7 +16,7 @@ from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
 
 Body = list[Op | Loop]
-_TIMELESS = (la.ConstantOp, la.ReindexOp, kernel.YieldOp, adf.StackOp)
+_TIMELESS = (la.ConstantOp, la.ReindexOp, kernel.ArrayOp, kernel.YieldOp, adf.StackOp, entry.CommandOp, entry.ReportOp)
 
 
 def byte_size(array: SSAValue) -> int:
@@ -27,8 +27,8 @@ def byte_size(array: SSAValue) -> int:
 class _Summariser:
     """Follows values and memory; a subclass says what each instruction is."""
 
-    def __init__(self, channels: Mapping[SSAValue, int]) -> None:
-        self.channels = channels
+    def __init__(self, channels: Mapping[SSAValue, int], points: Collection[str]) -> None:
+        self.channels, self._points = channels, points
         self.ops: dict[SSAValue, Op] = {}
         self.memories: dict[SSAValue, Memory] = {}
         self.stores: defaultdict[SSAValue, list[tuple[int | None, Op]]] = defaultdict(list)
@@ -36,12 +36,8 @@ class _Summariser:
     def block(self, block: Block) -> Body:
         body: Body = []
         for op in block.ops:
-            if isinstance(op, kernel.ArrayOp):
-                rows, lanes = shape_of(op.result)
-                storage = None if op.storage is None else op.storage.data
-                self.memories[op.result] = Memory(
-                    rows, lanes, op.is_written, storage, banks=banks_of(op), holder=op.result
-                )
+            if isinstance(op, entry.PointOp):
+                body += self.block(op.body.block) if op.label.data in self._points else []
             elif isinstance(op, kernel.ForOp):
                 body += self.loop(op)
             elif not isinstance(op, _TIMELESS):
@@ -49,6 +45,13 @@ class _Summariser:
                 if op.results and isinstance(last := body[-1], Op):
                     self.ops |= dict.fromkeys(op.results, last)
         return body
+
+    def memory(self, array: SSAValue) -> Memory:
+        if array not in self.memories:
+            op, (rows, lanes) = producer(array, kernel.ArrayOp), shape_of(array)
+            storage = None if op.storage is None else op.storage.data
+            self.memories[array] = Memory(rows, lanes, op.is_written, storage, banks=banks_of(op), holder=array)
+        return self.memories[array]
 
     def inputs(self, op: Operation) -> list[Op]:
         return [self.ops[value] for value in op.operands if value in self.ops]
@@ -68,11 +71,11 @@ class _Summariser:
     def load(self, array: SSAValue, row: int | None, inputs: Sequence[Op]) -> Op:
         """`row` is None if it varies."""
         earlier = [store for at, store in self.stores[array] if None in (at, row) or at == row]
-        memory = self.memories[array]
+        memory = self.memory(array)
         return Op("load", [*inputs, *earlier], memory.lanes, memory, ways=memory.rows if row is None else 1)
 
     def store(self, array: SSAValue, row: int | None, inputs: Sequence[Op]) -> Op:
-        op = Op("store", inputs, self.memories[array].lanes, self.memories[array])
+        op = Op("store", inputs, lanes_of(array), self.memory(array))
         self.stores[array].append((row, op))
         return op
 
@@ -133,8 +136,8 @@ class _Core(_Summariser):
 
 
 class _Process(_Summariser):
-    def __init__(self, channels: Mapping[SSAValue, int]) -> None:
-        super().__init__(channels)
+    def __init__(self, channels: Mapping[SSAValue, int], points: Collection[str]) -> None:
+        super().__init__(channels, points)
         self._pipeline: vitis.PipelineOp | None = None
         self._control: dict[SSAValue, Array] = {}
         self._recurrences: list[Recurrence] = []
@@ -178,7 +181,7 @@ class _Process(_Summariser):
             case vitis.MapOp():
                 kind = "fabric_" * (op.fabric is not None) + op.function.data
                 return [Op(kind, inputs, lanes, bits=int_of(op.bits) or None)]
-            case kernel.SplatOp():
+            case kernel.SplatOp() | entry.ArgumentOp():
                 return [Op("constant")]
             case kernel.IndexOp():
                 # A constant stride is one shifted term for each of its bits.
@@ -198,7 +201,7 @@ class _Process(_Summariser):
                 kind = "write" if op.writes else "read"
                 return [Op(kind, inputs, lanes_of(op.payload), channel=self.channels[op.channel], steps=steps)]
             case vitis.ShiftOp():
-                shift = Op("shift", inputs, lanes_of(op.value), self.memories[op.array])
+                shift = Op("shift", inputs, lanes_of(op.value), self.memory(op.array))
                 taps = (load for load in self._loads(op, op.array) if load.result in self.ops)
                 self._recurrences += [Recurrence(self.ops[tap.result], shift, int_of(tap.offset) + 1) for tap in taps]
                 return [shift]
@@ -208,5 +211,6 @@ class _Process(_Summariser):
                 return super().instruction(op)
 
 
-def summarise(task: stream.TaskOp, target: str, channels: Mapping[SSAValue, int]) -> Body:
-    return (_Core if target == "aie" else _Process)(channels).block(task.body.block)
+def summarise(task: stream.TaskOp, target: str, channels: Mapping[SSAValue, int], points: Collection[str] = ()) -> Body:
+    """The step, with these entry points."""
+    return (_Core if target == "aie" else _Process)(channels, points).block(task.body.block)

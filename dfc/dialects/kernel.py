@@ -68,6 +68,8 @@ class ArrayOp(IRDLOperation):
 
     On an FPGA `storage` is "registers", "lutram" or "bram". On an AI Engine `at` is a column, a row and a byte offset.
     In a task that is like another, `stored` says that the other's code writes to it.
+    In a design that trains, an array that is `loaded` gets its params from an entry point, and in HLS an array that
+    the update shares with the step stands in the module.
 
     %w = kernel.array "weights"(%packed : tensor<64x8xf32>) at [24, 0, 8192] : memref<64x8xf32>
     """
@@ -76,12 +78,13 @@ class ArrayOp(IRDLOperation):
     label = prop_def(StringAttr)
     storage = opt_prop_def(StringAttr)
     stored = opt_prop_def(UnitAttr)
+    loaded = opt_prop_def(UnitAttr)
     at = opt_prop_def(Ints)
     initial = opt_operand_def(TensorType)
     result = result_def(MemRefType)
     assembly_format = (
-        "$label (`` `(` $initial^ `:` type($initial) `)`)? (`in` $storage^)? (`stored` $stored^)? (`at` $at^)? "
-        "attr-dict `:` type($result)"
+        "$label (`` `(` $initial^ `:` type($initial) `)`)? (`in` $storage^)? (`stored` $stored^)? "
+        "(`loaded` $loaded^)? (`at` $at^)? attr-dict `:` type($result)"
     )
     traits = traits_def(Pure())
 
@@ -91,11 +94,11 @@ class ArrayOp(IRDLOperation):
 
     @property
     def is_reloadable(self) -> bool:
-        return self.initial is not None and not isinstance(self.initial.owner, ConstantOp)
+        return self.initial is not None and not isinstance(self.initial.owner, ConstantOp) and self.loaded is None
 
     @property
     def is_written(self) -> bool:
-        return self.is_stored or self.is_reloadable
+        return self.is_stored or self.is_reloadable or self.loaded is not None
 
     @property
     def is_stored(self) -> bool:

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from dfc.dialects import adf, kernel, la, stream, vitis
+from dfc.dialects import adf, entry, kernel, la, stream, vitis
 from dfc.dialects.address_rules import check_addresses
 from dfc.dialects.common import F32, ancestor, dtype_of, int_of, ints_of, lanes_of, ops_in, require, shape_of
 from dfc.dialects.kinds import Kinds, check_kinds
@@ -32,11 +32,27 @@ def check_network(module: ModuleOp) -> None:
     _check_beats(module, check_kinds(module))
     if target.kind == "aie":
         _check_overlaps(module)
-    for task in stream.tasks_of(module):
+    for task in (op for op in module.walk() if isinstance(op, stream.TaskOp)):
         check_addresses(task)
+    _check_lending(module)
+
+
+def _check_lending(module: ModuleOp) -> None:
+    """The dataflow rule on shared arrays: in each region, only one process uses each."""
+    for array in ops_in(module.body.block, kernel.ArrayOp):
+        tasks = {stream.task_of(use.operation) for use in array.result.uses}
+        with blaming(array):
+            trains = stream.target_of(module).kind == "hls" and ops_in(module.body.block, entry.PointOp)
+            require(trains, "this op must stand in a stream.task")
+            require(len({task and entry.point_of(task) for task in tasks}) == len(tasks), "two tasks use it at once")
 
 
 def _check_position(op: Operation) -> None:
+    if isinstance(op, kernel.ArrayOp) and isinstance(op.parent_op(), ModuleOp):
+        return
+    if isinstance(op, stream.Access):
+        service, point = op.declaration.service is not None, entry.point_of(op) is not None
+        require(service == point, "entry points use service channels, and nothing else does")
     if op.dialect_name() in ("kernel", *_TARGET_OF_DIALECT) or isinstance(op, stream.ReadOp | stream.WriteOp):
         require(stream.task_of(op) is not None, "this op must stand in a stream.task")
     if isinstance(op, kernel.ArrayOp):
@@ -121,10 +137,17 @@ def _check_beats(module: ModuleOp, kinds: Kinds) -> None:
         return count
 
     totals = Counter[tuple[stream.ChannelOp, stream.TaskOp | None]]()
+    left = Counter[tuple[stream.ChannelOp, str]]()
     for access in stream.accesses_in(module):
-        if not stream.is_declaration(access):
-            with blaming(access):
+        with blaming(access):
+            if (point := entry.point_of(access)) is not None:
+                left[access.declaration, point] += beats(access) * (1 if access.writes else -1)
+            elif not stream.is_declaration(access):
                 totals[access.declaration, stream.task_of(access)] += beats(access)
+    for (channel, point), count in left.items():
+        with blaming(channel):
+            balanced = not count or None in (channel.writer, *channel.readers)
+            require(balanced, f'the beats of channel {channel.label} differ in the entry point "{point}"')
     for task, model in kinds.models.items():
         for mine, theirs in zip(kinds.accesses(task), kinds.accesses(model), strict=True):
             totals[mine.declaration, task] = totals[theirs.declaration, model]

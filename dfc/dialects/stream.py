@@ -51,6 +51,7 @@ from dfc.dialects.common import (
     tensor,
     vector,
 )
+from dfc.dialects.entry import PointOp
 from dfc.dialects.locations import describe
 from dfc.hardware.target import Target
 from dfc.support.errors import DfcError, SourceError
@@ -138,7 +139,7 @@ class TaskOp(IRDLOperation):
     at = opt_prop_def(Ints)
     body = region_def("single_block")
     assembly_format = "$label (`like` $like^)? (`at` $at^)? attr-dict-with-keyword $body"
-    traits = traits_def(HasParent(ModuleOp), NoTerminator())
+    traits = traits_def(HasParent(ModuleOp, PointOp), NoTerminator())
 
     def __init__(self, label: str, body: Block) -> None:
         super().__init__(properties={"label": StringAttr(label)}, regions=[Region(body)])
@@ -153,6 +154,7 @@ class ChannelOp(IRDLOperation):
 
     `depths` gives each reader's FIFO depth in beats; on an AI Engine that is on top of what the route holds. There,
     `column` is a port's interface column, and `fifos` has a column, a row and an offset for each FIFO kept in memory.
+    A `service` channel is for entry points alone; an end of it that no task takes is the host's.
 
     %c = stream.channel "hidden" "stream" depths [2] : !stream.channel<vector<8xf32>>
     """
@@ -160,12 +162,14 @@ class ChannelOp(IRDLOperation):
     name = "stream.channel"
     label = prop_def(StringAttr)
     kind = prop_def(StringAttr)
+    service = opt_prop_def(UnitAttr)
     depths = opt_prop_def(Ints)
     column = opt_prop_def(Int)
     fifos = opt_prop_def(Ints)
     result = result_def(ChannelType)
     assembly_format = (
-        "$label $kind (`depths` $depths^)? (`column` $column^)? (`fifos` $fifos^)? attr-dict `:` type($result)"
+        "$label $kind (`service` $service^)? (`depths` $depths^)? (`column` $column^)? (`fifos` $fifos^)? "
+        "attr-dict `:` type($result)"
     )
     traits = traits_def(HasParent(ModuleOp))
 
@@ -180,6 +184,8 @@ class ChannelOp(IRDLOperation):
     def _ends(self, writing: bool) -> list[TaskOp | None]:
         accesses = [use.operation for use in self.result.uses]
         tasks = {ancestor(op, TaskOp) for op in accesses if isinstance(op, Access) and op.writes == writing}
+        if not tasks and self.service is not None:
+            return [None]
         return sorted(tasks, key=lambda task: "" if task is None else task.label.data)
 
     @property

@@ -138,6 +138,11 @@ class Network:
         wanted = 2 * ceil(latency / max(self.busiest.trace.cycles, 1)) + 6
         return max(min(wanted, _EVENTS_PER_RUN // max(self.events, 1)), 4)
 
+    def completion(self, depths: Sequence[int]) -> int | None:
+        """From the first input of one invocation until every task is done with it."""
+        run = self.run(depths, 1)
+        return None if run is None else max(ends[0] for ends in run.finished) - _IDLE
+
     def time(self, depths: Sequence[int]) -> Timing | None:
         first = self.run(depths, 1)
         if first is None:

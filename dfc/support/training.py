@@ -1,5 +1,7 @@
 """The names that training's pass, host and commands share."""
 
+from enum import IntFlag
+
 LOSSES = ("squared-error", "cross-entropy")
 SOURCE_MODEL = "source.onnx"
 """In a project that trains: the model into which the new weights are written."""
@@ -22,3 +24,21 @@ def chosen_by(kind: str, param: str) -> str | None:
 
 def is_choice(param: str) -> bool:
     return any(chosen_by(kind, param) is not None for kind in (MASK, BYPASS))
+
+
+class Mode(IntFlag):
+    """What a call of a design that trains does, besides inference. They take effect in this order."""
+
+    LOAD_SETTINGS = 1
+    LOAD_WEIGHTS = 2
+    LAYERS = 4
+    TRAIN = 8
+    SAVE_WEIGHTS = 16
+
+
+MODE_LANE, COUNT_LANE, RATE_LANE = range(3)
+"""Of the beat of floats that starts each call of an AI Engine design."""
+LARGEST_BATCH = 1 << 24
+"""So that a float holds its size exactly."""
+BURST_WORDS = 16
+"""In a word of an HLS design's memory port."""

@@ -42,6 +42,7 @@ class Route:
 
 def aie_routes(moves: Sequence[Move], plan: Plan, elements: Elements) -> list[Route]:
     """Moves share channels only as far as they must: first ports of the design, then sets of receivers."""
+    streams = CORE_STREAMS - elements.has_storage  # entry points take one
     crowded: set[int] = set()
     for sharing in range(3):
         groups = defaultdict[tuple[str, Hashable], list[Move]](list)
@@ -53,7 +54,7 @@ def aie_routes(moves: Sequence[Move], plan: Plan, elements: Elements) -> list[Ro
             path = move.source, receivers, dtype, once or move, move.port if sharing == 0 else None
             groups["cascade" if cascades else "stream", path].append(move)
         routes = [Route(kind, group) for (kind, _), group in groups.items()]
-        crowded = _use_buffers(routes, plan.buffered)
+        crowded = _use_buffers(routes, plan.buffered, streams)
         if not crowded:
             for route in routes:
                 for move in route.moves:
@@ -62,15 +63,15 @@ def aie_routes(moves: Sequence[Move], plan: Plan, elements: Elements) -> list[Ro
     raise Tangle(f"a core would need more than {CORE_STREAMS} streams and {DMA_CHANNELS} buffers in one direction")
 
 
-def _use_buffers(routes: Sequence[Route], eagerly: bool) -> set[int]:
+def _use_buffers(routes: Sequence[Route], eagerly: bool, streams: int) -> set[int]:
     """Turn streams into buffers where ports run short, and give the cores that still have too few."""
     used = Counter((route.kind, port) for route in routes for port in route.ports)
     for route in sorted(routes, key=lambda route: -route.moves[0].sent.size):
         move = route.moves[0]
         pays = eagerly and move.port is not None and move.sent.size >= _WORTH_A_BUFFER
-        wanted = pays or any(used["stream", port] > CORE_STREAMS for port in route.ports)
+        wanted = pays or any(used["stream", port] > streams for port in route.ports)
         if wanted and route.can_buffer and all(used["buffer", port] < DMA_CHANNELS for port in route.ports):
             route.kind = "buffer"
             used.subtract(("stream", port) for port in route.ports)
             used.update(("buffer", port) for port in route.ports)
-    return {task for (kind, (task, _)), count in used.items() if kind == "stream" and count > CORE_STREAMS}
+    return {task for (kind, (task, _)), count in used.items() if kind == "stream" and count > streams}

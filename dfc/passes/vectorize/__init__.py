@@ -8,7 +8,9 @@ from xdsl.passes import ModulePass
 
 from dfc.analysis.reader import read_graph
 from dfc.dialects import stream
+from dfc.dialects.la.training import update_of
 from dfc.dialects.locations import describe
+from dfc.passes.entries import build_entries
 from dfc.passes.vectorize.kinds import vectorize_by_kind
 from dfc.support.errors import SourceError
 
@@ -18,6 +20,7 @@ class VectorizePass(ModulePass):
     """Turns each task into loops over vectors, as the `unroll` of its nests says. Constants are repacked to match.
 
     Of AI Engine tasks that differ only in their data, one gets the code, and the others are `like` it.
+    An `la.update` becomes entry points on the arrays that the tasks chose.
     """
 
     name = "dfc-vectorize"
@@ -41,11 +44,13 @@ def vectorize(module: ModuleOp) -> None:
         vectorize_task(task, graph, target)
 
     tasks = [task for task in stream.tasks_of(module) if not _is_vectorised(task)]
-    if target.kind == "aie":
+    # Each core has a part of its own in an update, so no two are alike.
+    if target.kind == "aie" and update_of(module) is None:
         vectorize_by_kind(tasks, one)
     else:
         for task in tasks:
             one(task)
+    build_entries(module)
 
 
 def _is_vectorised(task: stream.TaskOp) -> bool:

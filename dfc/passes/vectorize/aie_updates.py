@@ -1,6 +1,6 @@
 """Finds the carried values that a nest can overwrite as it goes, so that they need no second array and no copy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -16,12 +16,14 @@ def result_rows(compute: Compute, result: int) -> Array:
     return widened(compute.beats(result), LANES)
 
 
-def updates_in_place(graph: Graph) -> dict[Result, Carry]:
+def updates_in_place(graph: Graph, rows_of: Callable[[Compute, int], Array] = result_rows) -> dict[Result, Carry]:
     scopes = [(graph.body, graph.states), *((loop.body, loop.carries) for loop in graph.loops)]
-    return {result: carry for scope in scopes for result, carry in _updates(*scope).items()}
+    return {result: carry for scope in scopes for result, carry in _updates(*scope, rows_of).items()}
 
 
-def _updates(body: Sequence[Statement], carries: Sequence[Carry]) -> dict[Result, Carry]:
+def _updates(
+    body: Sequence[Statement], carries: Sequence[Carry], rows_of: Callable[[Compute, int], Array]
+) -> dict[Result, Carry]:
     makers, carried, found = Locator[Result](), Locator[Carry](), dict[Result, Carry]()
     for carry in carries:
         carried.define(carry.elements, carry)
@@ -35,7 +37,7 @@ def _updates(body: Sequence[Statement], carries: Sequence[Carry]) -> dict[Result
             makers.define(output, (compute, n))
     for number, carry in enumerate(carries):
         for compute, n in makers.holding(carry.next)[:1]:
-            rows, now = result_rows(compute, n), body.index(compute)
+            rows, now = rows_of(compute, n), body.index(compute)
             if rows.shape != carry.next.shape or not ((rows == carry.next) | (carry.next == PAD)).all():
                 continue
             own = compute.outputs[n].reshape(compute.shape + (1,) * (len(compute.extents) - compute.rank))

@@ -11,6 +11,8 @@ from dfc.dialects import kernel, stream, vitis
 from dfc.dialects.common import integer, lanes_of, ops_in
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.target import Target
+from dfc.passes.vectorize.aie_updates import updates_in_place
+from dfc.passes.vectorize.hls_dependence import promise_distances
 from dfc.passes.vectorize.hls_operands import ProcessBuilder
 from dfc.passes.vectorize.hls_stage import Stage
 from dfc.passes.writer import replace_body
@@ -27,6 +29,8 @@ def vectorize_task(task: stream.TaskOp, graph: Graph, target: Target) -> None:
         pipelines = ops_in(block, vitis.PipelineOp)
         if len(pipelines) == 1 and not ops_in(block, kernel.ForOp):
             pipelines[0].repeats = integer(repeats)
+            if graph.states:
+                promise_distances(pipelines[0])
             break
 
 
@@ -43,13 +47,18 @@ class _Task:
         self._pending: list[Transfer] = []
         """Receives that the next stage will do."""
         carries = graph.states + [carry for loop in graph.loops for carry in loop.carries]
+        nests = list(graph.computes())
+        alone = len(nests) == 1 and nests[0].reduction is None and not graph.loops
+        self._in_place = updates_in_place(graph, Compute.beats) if alone else {}
+        """A lone element-wise nest overwrites its state, and so needs no second pipeline to copy it."""
+        carries = [carry for carry in carries if carry not in self._in_place.values()]
         self._readers = [table for carry in carries for table in (carry.initial, carry.next)]
         self._readers += [t for scope in graph.scopes for s in scope if not isinstance(s, Loop) for t in s.reads]
 
     def build(self, body: Sequence[Statement], states: Sequence[Carry]) -> Block:
         for state in states:
             self.process.memory.define(state.elements, self.process.filled("state", _as_rows(state.initial)))
-        self._scope(body, states)
+        self._scope(body, [state for state in states if state not in self._in_place.values()])
         return self.process.finish()
 
     def _read_elsewhere(self, elements: Array, here: Sequence[Array]) -> bool:
@@ -106,9 +115,12 @@ class _Task:
                 sends.append((result, send))
                 queue.remove(send)
         here = [*reads, *(send.rows for _, send in sends)]
-        arrays = {} if into is None else {0: into}
+        arrays, following = {} if into is None else {0: into}, list[tuple[Array, SSAValue]]()
         for n, rows in enumerate(beats if compute in self.graph.computes() else ()):
-            if self._read_elsewhere(rows, here):
+            if (state := self._in_place.get((compute, n))) is not None:
+                arrays[n] = process.memory.holding(state.elements)[0]
+                following.append((rows, arrays[n]))
+            elif self._read_elsewhere(rows, here):
                 arrays[n] = process.array("result", rows.shape, process.elements.dtype(rows))
                 process.memory.define(rows, arrays[n])
 
@@ -126,6 +138,8 @@ class _Task:
         receives = [(receive, self._read_elsewhere(receive.rows, here)) for receive in self._pending]
         self._pending = []
         Stage(process, self.operators, compute).emit(receives, deliver)
+        for rows, array in following:
+            process.memory.define(rows, array)
 
 
 def _as_rows(table: Array) -> Array:

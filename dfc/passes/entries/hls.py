@@ -1,0 +1,181 @@
+"""The update on an FPGA: a second dataflow region, over arrays that the top function lends to each region in turn.
+
+Each param has a process of its own, which adjusts every copy of it. A copy that is blocked like the total is written
+in the same pass; any other is filled afterwards from the new values.
+"""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import rustworkx
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Block, Operation, SSAValue
+
+from dfc.analysis.elements import Elements, translate
+from dfc.analysis.expression import Expr, call, read, walk
+from dfc.dialects import entry, kernel, la, stream, vitis
+from dfc.dialects.common import F32, lanes_of
+from dfc.dialects.kernel import INDEX, Row
+from dfc.passes.entries.changes import Changes, Share
+from dfc.passes.vectorize.hls_dependence import promise_distances
+from dfc.passes.vectorize.hls_math import expand
+from dfc.passes.vectorize.hls_operands import ProcessBuilder
+from dfc.support.arrays import PAD, Array, numbered
+from dfc.support.names import Names
+
+
+def add_entries(module: ModuleOp, changes: Changes) -> None:
+    names, block = Names(*(op.label.data for op in (*stream.tasks_of(module), *stream.channels_of(module)))), Block()
+    for array in [*changes.loaded, *(share.array for share in changes.totals)]:
+        _lend(array, names)
+    for totals, copies in _related(changes):
+        process = _Update(changes, copies)
+        for total in totals:
+            process.add(total)
+        task = stream.TaskOp(names.numbered("update"), process.builder.finish())
+        task.location = totals[0].task.location
+        block.add_op(task)
+    point = entry.PointOp("update", block)
+    point.location = changes.location
+    module.body.block.add_op(point)
+
+
+def _lend(array: kernel.ArrayOp, names: Names) -> None:
+    """Move an array out of its task, with the views that fill it."""
+    task = stream.task_of(array)
+    assert task is not None and task.parent is not None
+    array.label = StringAttr(names.claim(f"{task.label.data}_{array.label.data}"))
+
+    def hoist(op: Operation) -> None:
+        for source in (value.owner for value in op.operands):
+            if isinstance(source, la.ReindexOp | la.ConstantOp) and source.parent is task.body.block:
+                hoist(source)
+        assert task.parent is not None
+        op.detach()
+        task.parent.insert_op_before(op, task)
+
+    hoist(array)
+
+
+def _related(changes: Changes) -> list[tuple[list[Share], list[Share]]]:
+    """Totals and the copies that they adjust, in groups that share no array."""
+    shares = [*changes.totals, *changes.copies]
+    graph: rustworkx.PyGraph[Share, None] = rustworkx.PyGraph()
+    graph.add_nodes_from(shares)
+    for n, total in enumerate(changes.totals):
+        if (targets := changes.targets(total)) is not None:
+            for m, copy in enumerate(changes.copies, len(changes.totals)):
+                if (translate(copy.table, targets, targets) != PAD).any():
+                    graph.add_edge(n, m, None)
+    groups = sorted(map(sorted, rustworkx.connected_components(graph)))
+    count = len(changes.totals)
+    return [([shares[n] for n in g if n < count], [shares[n] for n in g if n >= count]) for g in groups if g[0] < count]
+
+
+def _alike(copy: Share, targets: Array) -> tuple[Array, Array] | None:
+    """If each row of `copy` is one row of `targets`: its row for each of those, and the lane that each lane takes."""
+    known = targets != PAD
+    places = translate(targets, copy.table, numbered(copy.table.shape))
+    if (places[known] == PAD).any() or copy.filled.sum() != known.sum() or len(copy.table) != len(targets):
+        return None
+    rows, lanes = (np.where(known, part, PAD) for part in np.divmod(places, copy.table.shape[1]))
+    row, lane = rows.max(1), lanes.max(0)
+    if not ((rows == row[:, None]) & (lanes == lane))[known].all() or np.unique(row).size < row.size:
+        return None
+    if np.unique(lane[lane != PAD]).size < (lane != PAD).sum():
+        return None
+    picks = np.zeros(copy.table.shape[1], np.int64)
+    picks[lane[lane != PAD]] = np.flatnonzero(lane != PAD)
+    return row, picks
+
+
+class _Update:
+    def __init__(self, changes: Changes, copies: Sequence[Share]) -> None:
+        self._changes, self._copies, self._elements = changes, copies, Elements()
+        self._elements.new((changes.storage.size,))  # so that a number in storage is that of an element
+        self.builder = ProcessBuilder(self._elements)
+        self._counters: Sequence[SSAValue] = ()
+        self._fabric = False
+
+    def add(self, total: Share) -> None:
+        builder, targets = self.builder, self._changes.targets(total)
+        builder.location = total.task.location
+        self._fabric = any(isinstance(op, vitis.MapOp) and op.fabric is not None for op in total.task.walk())
+        builder.memory.define(total.table, total.array.result)
+        summed, count = read(total.table), call("to_float", Expr("count"))
+        change = self._changes.formula(total, summed, Expr("rate"), count)
+        if targets is None:
+            with self._pipeline("loss", 1):
+                builder.add(entry.ReportOp(builder.shuffle([self._value(change)], total.table[0].argmax()[None])))
+                self._clear(total)
+            return
+        copies = [copy for copy in self._copies if (translate(copy.table, targets, targets) != PAD).any()]
+        alike = {copy: found for copy in copies if (found := _alike(copy, targets)) is not None}
+        others = [copy for copy in copies if copy not in alike]
+        for copy in [*others, *alike]:  # the old values come from the last
+            builder.memory.define(copy.table, copy.array.result)
+        held = np.where(builder.memory.owners(targets) >= 0, targets, PAD)
+        kept = builder.array("adjusted", targets.shape, F32) if others else None
+        with self._pipeline("adjust", len(targets)):
+            new = self._value(read(held) + change) if copies else None
+            for copy, (rows, picks) in alike.items():
+                assert new is not None
+                self._store(copy.array.result, rows, builder.shuffle([new], picks))
+            if new is not None and kept is not None:
+                self._store(kept, np.arange(len(targets)), new)
+            self._clear(total)
+        if kept is not None:
+            adjusted = self._elements.new(targets.shape)
+            builder.memory.define(adjusted, kept)
+            for copy in others:
+                self._refill(copy, translate(copy.table, targets, adjusted))
+
+    def _refill(self, copy: Share, adjusted: Array) -> None:
+        own = self._elements.new(copy.table.shape)
+        self.builder.memory.define(own, copy.array.result)
+        table = np.where(copy.filled & (adjusted == PAD), own, adjusted)
+        with self._pipeline("refill", len(table)):
+            self._store(copy.array.result, np.arange(len(table)), self._value(read(table)))
+
+    @contextmanager
+    def _pipeline(self, label: str, rows: int) -> Generator[None]:
+        """One step for each row."""
+        extents = [rows] * (rows > 1)
+        block = Block(arg_types=[INDEX] * (1 + len(extents)))
+        self._counters = block.args[1:]
+        with self.builder.inside(block):
+            yield
+        pipeline = vitis.PipelineOp(label, extents, 0, block)
+        self.builder.add(pipeline)
+        promise_distances(pipeline)
+
+    def _by_step(self, table: Array) -> Array:
+        return table if self._counters else table[0, ...]
+
+    def _row(self, rows: Array) -> Row:
+        return self.builder.index(self._by_step(rows), self._counters)
+
+    def _store(self, array: SSAValue, rows: Array, value: SSAValue) -> None:
+        self.builder.add(kernel.StoreOp(array, self._row(rows), value))
+
+    def _clear(self, total: Share) -> None:
+        rows, lanes = total.table.shape
+        self._store(total.array.result, np.arange(rows), self.builder.splat(0, lanes))
+
+    def _value(self, root: Expr) -> SSAValue:
+        builder, values = self.builder, dict[Expr, SSAValue]()
+        (root,) = expand([root])
+        for expr in walk([root]):
+            if expr.op == "read":
+                values[expr] = builder.fetch(self._by_step(expr.table), self._counters, "constants")
+            elif expr.op == "literal":
+                values[expr] = builder.splat(expr.value, 1, expr.dtype)
+            elif expr.op in entry.ARGUMENTS:
+                values[expr] = builder.value(entry.ArgumentOp(expr.op))
+            else:
+                args = [values[arg] for arg in expr.args]
+                lanes = np.arange(max(map(lanes_of, args)))
+                spread = [builder.shuffle([arg], lanes % lanes_of(arg)) for arg in args]
+                values[expr] = builder.value(vitis.MapOp(expr.op, spread, self._fabric and expr.op in ("add", "sub")))
+        return values[root]
