@@ -1,6 +1,7 @@
 """The `vitis` dialect: pipelines and operators of a Vitis HLS process."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from math import prod
 
 import numpy as np
@@ -136,7 +137,7 @@ class PipelineOp(IRDLOperation):
 
 @irdl_op_definition
 class PaceOp(IRDLOperation):
-    """Times the reading of `beats` beats: one in each of the first `burst` steps, and then one every `period` steps.
+    """Times the reading of `beats` beats: one in each of the first `burst` steps, and then `per` every `period` steps.
 
     %due, %beat = vitis.pace 8 burst 2 period 4
     """
@@ -145,31 +146,34 @@ class PaceOp(IRDLOperation):
     beats = prop_def(Int)
     burst = prop_def(Int)
     period = prop_def(Int)
+    per = opt_prop_def(Int)
     due = result_def(i1)
     beat = result_def(INDEX)
-    assembly_format = "$beats `burst` $burst `period` $period attr-dict"
+    assembly_format = "$beats `burst` $burst `period` $period (`per` $per^)? attr-dict"
     traits = traits_def(HasParent(PipelineOp))
 
-    def __init__(self, beats: int, burst: int, period: int) -> None:
-        properties = {"beats": integer(beats), "burst": integer(burst), "period": integer(period)}
-        super().__init__(properties=properties, result_types=[i1, INDEX])
+    def __init__(self, beats: int, burst: int, period: Fraction) -> None:
+        properties = {"beats": integer(beats), "burst": integer(burst), "period": integer(period.numerator)}
+        per = integer(period.denominator) if period.denominator > 1 else None
+        super().__init__(properties=properties | {"per": per}, result_types=[i1, INDEX])
 
     @property
     def schedule(self) -> Array:
-        return paced(int_of(self.beats), int_of(self.burst), int_of(self.period))
+        return paced(int_of(self.beats), int_of(self.burst), Fraction(int_of(self.period), int_of(self.per, 1)))
 
     def verify_(self) -> None:
         pipeline = self.parent_op()
         assert isinstance(pipeline, PipelineOp)
         beats, burst, period = map(int_of, (self.beats, self.burst, self.period))
         require(min(beats, burst, period) > 0, "all three numbers must be positive")
-        require(beats + max(beats - burst, 0) * (period - 1) <= pipeline.steps, "the last beat comes too late")
+        require(0 < (per := int_of(self.per, 1)) <= period, "`per` must be from 1 to the period")
+        require(beats + max(beats - burst, 0) * (period - per) // per <= pipeline.steps, "the last beat comes too late")
 
 
-def paced(beats: int, burst: int, period: int) -> Array:
+def paced(beats: int, burst: int, period: Fraction) -> Array:
     """The step of each beat."""
     beat = np.arange(beats)
-    return beat + np.maximum(beat - burst + 1, 0) * (period - 1)
+    return beat + np.maximum(beat - burst + 1, 0) * (period.numerator - period.denominator) // period.denominator
 
 
 @irdl_op_definition

@@ -224,7 +224,8 @@ class ProcessPrinter(CPrinter):
         waits = [self.names.numbered("wait") for _ in paces]
         for pace, wait in zip(paces, waits, strict=True):
             self.text[pace.beat] = self.names.numbered("next")
-            self.text[pace.due] = f"{wait} == 0 && {self.text[pace.beat]} < {int_of(pace.beats)}"
+            ready = f"{wait} == 0" if pace.per is None else f"{wait} < {int_of(pace.per)}"
+            self.text[pace.due] = f"{ready} && {self.text[pace.beat]} < {int_of(pace.beats)}"
         timers = [*waits, *(self.text[pace.beat] for pace in paces)]
         label, runs = self.names.claim(f"{op.label.data}_loop"), int_of(op.repeats)
         self.cite(op)
@@ -243,7 +244,7 @@ class ProcessPrinter(CPrinter):
                     self.text[step] = "step" if op.steps > 1 else "0"
                 self.block(op.body.block)
                 for pace, wait in zip(paces, waits, strict=True):
-                    numbers = ", ".join(str(int_of(n)) for n in (pace.burst, pace.period))
+                    numbers = ", ".join(str(int_of(n)) for n in (pace.burst, pace.period, pace.per) if n is not None)
                     self.line(f"dfc::pace<{numbers}>({self.text[pace.beat]}, {wait});")
                 self._advance(names, extents, lead)
                 if runs and op.steps > 1:

@@ -2,23 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
 from dfc.analysis.design import Figures
 from dfc.analysis.elements import Locator
 from dfc.analysis.graph import Graph
+from dfc.analysis.windows import is_spatial
 from dfc.dialects.vitis import STREAM_BITS
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.hls_process import LOOP_OVERHEAD
 from dfc.hardware.target import Target
+from dfc.passes.tile.hls_buffers import buffer_areas, port_intake
 from dfc.passes.tile.hls_options import RESOURCES, Options, options_of
 from dfc.passes.tile.layouts import PORT_LANES
 from dfc.passes.tile.normalise import Unit
 from dfc.passes.tile.plan import Candidate, Piece, Plan
-from dfc.support.arrays import Array
+from dfc.passes.tile.scans import Scan
+from dfc.support.arrays import Array, numbered
 
 _SAMPLES = 96
 _AREA_STEP = 1.04
@@ -32,6 +36,8 @@ class _Beam:
     choices: Array
     starts: Array
     """For each nest so far, the latest cycle at which it could start and never stall."""
+    earliest: Array
+    """And the cycle at which it does start, if it streams an image and then waits for each further line."""
     finish: Array
     repeats: Array
     """The cycles that further trips of loops add."""
@@ -41,6 +47,20 @@ class _Beam:
     operators: Array
     """Those of the current task so far, which its later stages reuse."""
     area: Array
+
+
+class _Handover(NamedTuple):
+    """For each pair of ways of a producer and its consumer."""
+
+    lag: Array
+    """How much later the consumer can start, if the producer never stalls."""
+    lead: Array
+    """The steps that the consumer must read ahead."""
+    written: Array
+    needed: Array
+    """By way: the steps that write and need each of the `_landmarks`."""
+    area: Array | None
+    """Of the line buffer."""
 
 
 class _Mapper:
@@ -56,17 +76,27 @@ class _Mapper:
             self.given.define(table, None)
         edges = [port.elements for port in graph.outputs] + [s.item for loop in graph.loops for s in loop.makes]
         narrow = {n for table in edges for n in self.made.holding(table)}
+        self.streams = [is_spatial(nest) and not unit.recurrent for unit in units for nest in unit.computes]
         self.options = [
-            options_of(graph, nest, Operators.of(target), PORT_LANES if n in narrow else STREAM_BITS // 32, self.budget)
+            options_of(
+                graph,
+                nest,
+                Operators.of(target),
+                PORT_LANES if n in narrow else STREAM_BITS // 32,
+                self.budget,
+                self.streams[n],
+            )
             for n, nest in enumerate(self.nests)
         ]
+        self.fed = [np.zeros_like(options.steps) for options in self.options]
+        """For each nest and way, the step that needs the last of its input."""
         self.after_loop = Locator[None]()
         for table in (table for loop in graph.loops for table in loop.outputs):
             self.after_loop.define(table, None)
 
     def search(self) -> _Beam:
         none, zero = np.zeros((1, 0), np.int64), np.zeros(1)
-        beam = _Beam(none, none, zero, zero, zero, zero, *np.zeros((2, 1, len(RESOURCES))))
+        beam = _Beam(none, none, none, zero, zero, zero, zero, *np.zeros((2, 1, len(RESOURCES))))
         tied = [stage > 0 for unit in self.units for stage in range(len(unit.computes))]
         cheapest = np.array(
             [(o.area - o.operators * shares).min(0) for o, shares in zip(self.options, tied, strict=True)]
@@ -78,21 +108,40 @@ class _Mapper:
                 n += 1
         return beam
 
-    def _handover(self, table: Array, producer: int, consumer: int) -> tuple[Array, Array]:
-        """For each pair of ways: how much later the consumer can start, and the steps that it must read ahead."""
+    def _handover(self, table: Array, producer: int, consumer: int) -> _Handover:
         made, before, after = self.made, self.options[producer], self.options[consumer]
         ours = np.isin(made.owners(table), [n for n, holder in enumerate(made.holders) if holder == producer])
         firsts = np.flatnonzero(ours)[np.unique(table[ours], return_index=True)[1]]
         if len(firsts) > _SAMPLES:
             by_use = np.sort(firsts)
             firsts = np.r_[firsts[np.linspace(0, len(firsts) - 1, _SAMPLES // 2, dtype=int)], by_use[: _SAMPLES // 2]]
-        nest = self.nests[producer]
-        results = np.unravel_index(made.positions(table).ravel()[firsts], nest.shape)
-        ends = [np.array([extent - 1]) for extent in nest.extents[nest.rank :]]
-        written, needed = before.step_of([*results, *ends]), after.step_of(np.unravel_index(firsts, table.shape))
+        nest, places = self.nests[producer], np.where(ours, made.positions(table), -1)
+        images = self.streams[producer] or self.streams[consumer]
+        marks = _landmarks(places, self.nests[consumer].rank) if images else firsts[:1]
+        firsts = np.r_[firsts, marks]
+        results = np.unravel_index(np.maximum(places.ravel()[firsts], 0), nest.shape)
+        sums = [np.array([extent - 1]) for extent in nest.extents[nest.rank :]]
+        written, needed = before.step_of([*results, *sums]), after.step_of(np.unravel_index(firsts, table.shape))
         beats = before.step_of(results) // before.strides[:, nest.rank - 1, None]
-        lag, lead = ((side[:, None].astype(np.int32) - needed.astype(np.int32)).max(2) for side in (written, beats))
-        return lag + before.depth[:, None], np.maximum(lead, 0)
+        lag, lead = (_most_ahead(side, needed) for side in (written, beats))
+        area = None
+        if self.streams[consumer]:
+            scan, widths = Scan.of(places, ours, self.nests[consumer].rank), before.unroll[:, : nest.rank].prod(1)
+            area = buffer_areas(scan, self.nests[consumer], after, widths, 32)
+        return _Handover(
+            lag + before.depth[:, None], np.maximum(lead, 0), written[:, -len(marks) :], needed[:, -len(marks) :], area
+        )
+
+    def _follow(self, beam: _Beam, producer: int, handover: _Handover) -> tuple[Array, Array]:
+        """The consumer's `starts` and `earliest`, as far as this producer sets them."""
+        way, before = beam.choices[:, producer], self.options[producer]
+        late, early = beam.starts[:, producer], beam.earliest[:, producer]
+        # A producer's waits spread evenly over its steps, until it has all of its own input.
+        written = handover.written[way]
+        waited = (late - early)[:, None] * np.minimum((written + 1) / (self.fed[producer][way, None] + 1), 1)
+        times = (early + before.depth[way])[:, None] + written + waited
+        starts = [time[:, None] - step for time, step in zip(times.T, handover.needed.T, strict=True)]
+        return reduce(np.maximum, starts, early[:, None] + handover.lag[way]), starts[0]
 
     def _intake(self, table: Array, options: Options) -> Array:
         """The steps that each way must read ahead from a port."""
@@ -105,18 +154,26 @@ class _Mapper:
     def _extend(self, beam: _Beam, n: int, unit: Unit, stage: int, still_needed: Array) -> _Beam:
         options, target = self.options[n], self.target
         start = np.zeros((len(beam.finish), len(options.steps)))
-        lead = np.zeros_like(start)
+        lead, earliest, buffers = np.zeros_like(start), np.zeros_like(start), np.zeros(len(RESOURCES))
         for table in self.nests[n].reads:
             for producer in set(self.made.holding(table)):
-                lag, ahead = self._handover(table, producer, n)
-                start = np.maximum(start, beam.starts[:, producer, None] + lag[beam.choices[:, producer]])
+                handover, ways = self._handover(table, producer, n), beam.choices[:, producer]
+                start, earliest = map(np.maximum, (start, earliest), self._follow(beam, producer, handover))
+                self.fed[n] = np.maximum(self.fed[n], handover.needed[:, -1])
                 if producer < n - stage:
-                    lead = np.maximum(lead, ahead[beam.choices[:, producer]])
-            if self.given.holding(table):
+                    lead = np.maximum(lead, handover.lead[ways])
+                buffers = buffers if handover.area is None else buffers + handover.area[ways]
+            if self.streams[n] and (given := self.given.owners(table) >= 0).any():
+                scan = Scan.of(np.searchsorted(np.unique(table[given]), table), given, self.nests[n].rank)
+                ahead, storage = port_intake(scan, self.nests[n], options, 32)
+                lead, buffers = np.maximum(lead, ahead), buffers + storage
+            elif self.given.holding(table):
                 lead = np.maximum(lead, self._intake(table, options))
             if self.after_loop.holding(table):
                 start = np.maximum(start, beam.finish[:, None])
         start = np.maximum(start, lead + (beam.finish[:, None] + LOOP_OVERHEAD if stage else 0))
+        follows = self.streams[n] and unit.loop is None
+        earliest = np.where(follows & (~options.reduction_outer), np.maximum(earliest, lead), start)
         busy = lead + options.steps
         if unit.recurrent:
             busy = busy + options.depth + LOOP_OVERHEAD + (beam.busy[:, None] if stage else 0)
@@ -131,7 +188,7 @@ class _Mapper:
         repeats = np.maximum(beam.repeats[:, None], (trips - 1) * busy)
         interval = np.maximum(beam.interval[:, None], trips * busy)
         at_hand = beam.operators * (stage > 0)
-        area = beam.area[:, None] + options.area - np.minimum(at_hand[:, None], options.operators)
+        area = beam.area[:, None] + options.area + buffers - np.minimum(at_hand[:, None], options.operators)
         shares = np.moveaxis(area / self.budget, 2, 0)
         excess = np.max([share + need for share, need in zip(shares, still_needed / self.budget, strict=True)], 0)
         late = interval / (target.max_interval or np.inf)
@@ -157,6 +214,7 @@ class _Mapper:
         return _Beam(
             np.c_[beam.choices[old], way],
             np.c_[beam.starts[old], start[old, way]],
+            np.c_[beam.earliest[old], earliest[old, way]],
             finish[old, way],
             repeats[old, way],
             interval[old, way],
@@ -179,6 +237,24 @@ class _Mapper:
                 plan.pieces[nest] = [Piece(scheduled, task)]
                 n += 1
         return plan
+
+
+def _landmarks(places: Array, rank: int) -> Array:
+    """Where a table has the latest of the `places` that these need: the first result, the first of each of the last
+    two lines, the first term of every result, and the whole nest.
+    """
+    index = numbered(places.shape)
+    lines = [index[(line, *(0,) * (rank - 1))] for line in (0, max(len(index) - 2, 0), -1)]
+    parts = [*lines, index[(..., *(0,) * (places.ndim - rank))], index]
+    return np.array([part.flat[places.ravel()[part].argmax()] for part in parts])
+
+
+def _most_ahead(done: Array, needed: Array) -> Array:
+    """For each pair of rows, the largest difference. Many ways have the same row."""
+    (done, mine), (needed, theirs) = (
+        np.unique(side.astype(np.int32), axis=0, return_inverse=True) for side in (done, needed)
+    )
+    return (done[:, None] - needed).max(2)[np.ix_(mine.ravel(), theirs.ravel())]
 
 
 def _promising(size: Array, scores: Sequence[Array]) -> Array:

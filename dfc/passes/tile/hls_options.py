@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from math import prod
+from math import isqrt, prod
 
 import numpy as np
 
+from dfc.analysis.elements import Kind
 from dfc.analysis.expression import Expr, walk
 from dfc.analysis.graph import Compute, Graph
+from dfc.analysis.windows import frame_of
 from dfc.dialects.functions import REDUCTIONS
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.hls_process import LOOP_CONTROL
@@ -21,6 +23,7 @@ RESOURCES = ("dsp", "lut", "ff", "bram18")
 _MOST_LANES = 4096
 _FACTORS = 12
 _CHANNEL_CYCLES = 3
+_LONG_PRIME = 11
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,15 @@ class Options:
         return sum(terms, np.zeros((len(self.steps), 1), np.int64))
 
 
-def _unrollings(extents: Shape, most: int) -> list[Shape]:
-    """Inner loops unroll fully before the next one starts to."""
+def _unrollings(extents: Shape, most: int, even: bool) -> list[Shape]:
+    """Inner loops unroll fully before the next one starts to. With `even`, only a long prime loop may overhang."""
     found: dict[int, tuple[float, Shape]] = {}
     for loop in reversed(range(len(extents))):
         extent, inner = extents[loop], extents[loop + 1 :]
-        for factor in {ceil_div(extent, ceil_div(extent, f)) for f in range(1, min(extent, most // prod(inner)) + 1)}:
+        factors = {ceil_div(extent, ceil_div(extent, f)) for f in range(1, min(extent, most // prod(inner)) + 1)}
+        if even and (extent < _LONG_PRIME or any(extent % f == 0 for f in range(2, isqrt(extent) + 1))):
+            factors = {factor for factor in factors if extent % factor == 0}
+        for factor in factors:
             waste = ceil_div(extent, factor) * factor / extent
             found[factor * prod(inner)] = waste, (1,) * loop + (factor, *inner)
     # Keep the least wasteful in each band of widths, and always the two ends.
@@ -79,14 +85,25 @@ class _Body:
         self.depth = max(ready.values()) + _CHANNEL_CYCLES
 
 
-def options_of(graph: Graph, compute: Compute, operators: Operators, widest: int, budget: Array) -> Options:
-    """`widest` limits the lanes of a result."""
+def options_of(
+    graph: Graph, compute: Compute, operators: Operators, widest: int, budget: Array, streams: bool
+) -> Options:
+    """`widest` limits the lanes of a result. A nest that `streams` an image has its line buffers priced elsewhere."""
     rank, extents, exprs = compute.rank, compute.extents, expand(compute.exprs)
     reads = [(table.shape, graph.elements.is_fixed(table)) for table in compute.reads]
     bodies = {fabric: _Body(exprs, operators, fabric) for fabric in (False, True)}
     adds = any(expr.op in ("add", "sub", "sum") for expr in walk(exprs))
+    # With the reduction outside, windows that overlap would need the whole image at once.
+    slides = streams and any(
+        frame_of(t, graph.elements.where(t, Kind.VARIABLE), rank)
+        for t in compute.reads
+        if not graph.elements.is_fixed(t)
+    )
     ways = product(
-        _unrollings(extents[:rank], widest), _unrollings(extents[rank:], _MOST_LANES), (False, True), {False, adds}
+        _unrollings(extents[:rank], widest, streams),
+        _unrollings(extents[rank:], _MOST_LANES, streams),
+        (False, True)[: 2 - slides],
+        {False, adds},
     )
     if compute.unroll:
         ways = [(compute.unroll[:rank], compute.unroll[rank:], compute.reduction_outer, compute.fabric)]
@@ -117,7 +134,7 @@ def options_of(graph: Graph, compute: Compute, operators: Operators, widest: int
             slots, lanes = (
                 prod(n for n, size in zip(side, shape, strict=True) if size > 1) for side in (trips, unroll)
             )
-            if fixed or (slots < beats * turns and not outer):
+            if fixed or (slots < beats * turns and not outer and not streams):
                 storage += array_cost(best_storage(slots, lanes), slots, lanes, not fixed)
                 storage["lut"] += multiplexer_luts(slots, 32 * lanes) * (best_storage(slots, lanes) == "registers")
         order = [*range(rank, len(extents)), *range(rank)] if outer else list(range(len(extents)))

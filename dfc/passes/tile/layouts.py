@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from dfc.analysis.graph import Compute
+from dfc.analysis.windows import frame_of
 from dfc.dialects.vitis import PORT_BITS
 from dfc.hardware.devices import LANES
+from dfc.passes.tile.scans import Scan
 from dfc.passes.vectorize.hls_stage import loop_order
 from dfc.support.arrays import PAD, Array, ceil_div, distinct, in_rows, next_power_of_two, widened
 
@@ -39,6 +41,10 @@ def aie_layout(uses: Uses) -> Array:
 
 def hls_layout(uses: Uses) -> Array:
     nest, table = uses[0]
+    if nest is not None and frame_of(table, table != PAD, nest.rank):
+        words = _everything(uses)
+        width = Scan.of(np.searchsorted(words, table), table != PAD, nest.rank).port_width(nest.unroll, PORT_LANES)
+        return widened(in_rows(words, width), next_power_of_two(width))
     steps = np.zeros(table.shape, np.int64)
     if nest is None and table.ndim > 1:
         steps += np.indices(table.shape)[:-1].sum(0)

@@ -13,6 +13,7 @@ from dfc.analysis.elements import Kind, Locator, substitute
 from dfc.analysis.expression import call, read, retable
 from dfc.analysis.graph import Carry, Compute, Graph, Loop, Statement
 from dfc.dialects.common import F32
+from dfc.passes.tile.streaming import order_streams, permute_loops
 from dfc.support.arrays import Array, distinct
 
 
@@ -30,6 +31,7 @@ def normalise(graph: Graph, forks: bool) -> list[Unit]:
     _copy_at_edges(graph)
     if not forks:
         _fork_ports(graph)
+    order_streams(graph)
     units: list[Unit] = []
     for group, recurrent in _ordered(graph.body, graph.states):
         if not any(isinstance(statement, Loop) for statement in group):
@@ -187,15 +189,14 @@ def _align(graph: Graph, compute: Compute, made: Locator[Compute]) -> None:
     variables = [table for table in compute.reads if not graph.elements.is_fixed(table)]
     strides = defaultdict[int, int](int)
     for table in sorted(variables, key=np.size)[-1:]:
-        places = made.positions(table) if made.owners(table).min() >= 0 else table
+        real = graph.elements.where(table, Kind.VARIABLE)
+        places = made.positions(table) if made.owners(table)[real].min() >= 0 else table
         for loop in (loop for loop, extent in enumerate(table.shape) if extent > 1):
-            strides[loop] = int(np.abs(np.diff(places, axis=loop)).max())
+            inside = np.delete(real, 0, loop) & np.delete(real, -1, loop)
+            strides[loop] = int(np.abs(np.diff(places, axis=loop)).max(initial=0, where=inside))
     loops, rank = range(len(compute.extents)), compute.rank
     kept = loops[:rank] if len(variables) > 1 and compute.reduction else sorted(loops[:rank], key=lambda n: -strides[n])
-    order = [*kept, *sorted(loops[rank:], key=lambda n: -strides[n])]
-    compute.exprs = retable(compute.exprs, lambda table: table.transpose(order))
-    compute.outputs = [output.transpose(order[:rank]) for output in compute.outputs]
-    compute.extents = tuple(compute.extents[n] for n in order)
+    permute_loops(compute, [*kept, *sorted(loops[rank:], key=lambda n: -strides[n])])
     # After a flatten, one reduction loop runs through the operand in some other order.
     for table in [t for t in compute.reads if not graph.elements.is_fixed(t)] if len(variables) == 1 else []:
         if len(loops) == rank + 1 and table.size == compute.extents[-1] == prod(table.shape[rank:]):

@@ -99,19 +99,21 @@ class KernelBuilder:
         return self.combine(0, list(zip(counters, strides, strict=True))) if any(strides) else None, offset
 
     def index(self, table: Array, counters: Sequence[SSAValue], known: Array | None = None) -> Row:
-        """`table[counters]`, by a formula, by one small table for each counter, or else by one large table."""
+        """`table[counters]`, by a formula, or else by a table for each counter and one for those that act together."""
         if (row := self.formula(table, counters, known)) is not None:
             return row
         table = narrowed(table if known is None else np.where(known, table, table[known][0]))
-        corner, axes = int(table.flat[0]), range(table.ndim)
-        edges = [table[tuple(slice(None if n == axis else 1) for n in axes)] - corner for axis in axes]
-        if not np.array_equal(sum(edges, np.asarray(corner)), table):
-            return self._look_up(table, self.whole(self.index(numbered(table.shape), counters))), 0
-        terms: list[tuple[SSAValue, int]] = []
-        for counter, edge in zip(counters, edges, strict=True):
-            fit = affine_fit(edge.ravel())
-            terms.append((counter, fit[1][0]) if fit else (self._look_up(edge, counter), 1))
-        return self.combine(0, terms), corner
+        corner, terms = int(table.flat[0]), list[tuple[SSAValue, int]]()
+        for axis, counter in enumerate(counters):
+            rest = table.take([0], axis)
+            edge = table[tuple(slice(None if n == axis else 1) for n in range(table.ndim))] - corner
+            if np.array_equal(rest + edge, table):
+                table, fit = rest, affine_fit(edge.ravel())
+                terms.append((counter, fit[1][0]) if fit else (self._look_up(edge, counter), 1))
+        if table.size == 1:
+            return self.combine(0, terms), corner
+        joint = self._look_up(table, self.whole(self.index(numbered(table.shape), counters)))
+        return self.combine(0, [*terms, (joint, 1)]), 0
 
     def _look_up(self, table: Array, position: SSAValue) -> SSAValue:
         def make() -> Operation:

@@ -1,43 +1,19 @@
-"""Brings operands to the lanes of an HLS pipeline, and times the reading of its channels."""
+"""Brings operands to the lanes of an HLS pipeline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 from xdsl.ir import SSAValue
 
-from dfc.analysis.elements import Elements, Kind, Locator
+from dfc.analysis.elements import Elements, Kind
 from dfc.dialects import kernel
 from dfc.dialects.common import F32, DType, dtype_of, lanes_of, shape_of
 from dfc.dialects.kernel import Row
-from dfc.dialects.vitis import paced
 from dfc.hardware.hls_storage import best_storage
 from dfc.passes.vectorize.builder import KernelBuilder
-from dfc.support.arrays import PAD, Array, distinct, next_power_of_two, numbered
-
-
-@dataclass(frozen=True)
-class Intake:
-    """When a pipeline reads a channel, and how many of the beats it must keep at once."""
-
-    burst: int
-    period: int
-    slots: int
-
-    @staticmethod
-    def lead(first_use: Array) -> int:
-        """The steps to read ahead, so that no beat is needed before it has come."""
-        return max(int((np.arange(len(first_use)) - first_use).max()), 0)
-
-    @staticmethod
-    def of(first_use: Array, last_use: Array, lead: int) -> "Intake":
-        """The slowest regular reading that is never late. Uses are in steps after the lead."""
-        beats = len(first_use)
-        burst = min(lead + 1, beats)
-        period = int(((first_use[burst:] + lead - burst + 1) // np.arange(1, beats - burst + 1)).min(initial=1 << 30))
-        period = period if burst < beats else 1
-        arrived = np.searchsorted(paced(beats, burst, period), last_use + lead, "right")
-        return Intake(burst, period, min(next_power_of_two(int((arrived - np.arange(beats)).max())), beats))
+from dfc.passes.vectorize.hls_borders import bounds_of
+from dfc.support.arrays import PAD, Array, Shape, affine_fit, affine_table, distinct, next_power_of_two, numbered
 
 
 class ProcessBuilder(KernelBuilder):
@@ -68,44 +44,69 @@ class ProcessBuilder(KernelBuilder):
         if self.elements.is_fixed(table):
             rom = self.filled(label, table.reshape(-1, table.shape[-1]))
             return self.value(kernel.LoadOp(rom, self.index(numbered(table.shape[:-1]), counters)))
-        fixed = distinct(table[(table != PAD) & ~self.elements.where(table, Kind.VARIABLE)])
+        border = (table != PAD) & ~self.elements.where(table, Kind.VARIABLE)
+        fixed = distinct(table[border])
+        if fixed.size == 1 and self.elements.is_constant(fixed):
+            fill = self.splat(self.elements.values(fixed).item(), 1, self.elements.dtype(fixed))
+            return self._gather(np.where(border, PAD, table), counters, border, fill)
         if fixed.size:
             self.memory.define(fixed, self.filled(label, fixed[:, None]))
-        return self._gather(self.memory, table, counters)
+        return self._gather(table, counters, np.zeros(table.shape, bool), None)
 
-    def _gather(self, memory: Locator[SSAValue], table: Array, counters: Sequence[SSAValue]) -> SSAValue:
-        """Lanes that always come from one row, a constant distance apart, share a read and a multiplexer."""
-        shape, flat = table.shape[:-1], table.reshape(-1, table.shape[-1])
+    def _gather(self, table: Array, counters: Sequence[SSAValue], border: Array, fill: SSAValue | None) -> SSAValue:
+        """Lanes that always come from one row, a constant distance apart, share a read and a multiplexer.
+
+        The `border` of an image is never stored: there, `fill` replaces whatever is read.
+        """
+        memory, shape = self.memory, table.shape[:-1]
+        flat, border = table.reshape(-1, table.shape[-1]), border.reshape(-1, table.shape[-1])
         owners, positions, known = memory.owners(flat), memory.positions(flat), flat != PAD
         rows = positions // np.array([lanes_of(array) for array in memory.holders])[owners]
-        parts: list[SSAValue] = []
+        parts = [fill] if fill is not None and not known.any(0).all() else []
         picks = np.zeros(flat.shape[1], np.int64)
         left = np.array([lane for lane in np.argsort(-known.sum(0), kind="stable") if known[:, lane].any()])
         while left.size:
-            lead, seen = left[:1], known[:, left]
-            apart = positions[:, left] - positions[:, lead]
-            offsets = apart[seen.argmax(0), np.arange(left.size)]
-            alike = (owners[:, left] == owners[:, lead]) & (rows[:, left] == rows[:, lead]) & (apart == offsets)
-            joins = (alike | ~seen).all(0)
-            value: SSAValue | None = None
-            sources = owners[:, lead[0]].reshape(shape)
+            # One step rules out most lanes, which keeps a wide window quick.
+            lead, step = left[:1], known[:, left[0]].argmax()
+            near = left[~known[step, left] | (rows[step, left] == rows[step, lead])]
+            seen, apart = known[:, near], positions[:, near] - positions[:, lead]
+            offsets = apart[seen.argmax(0), np.arange(near.size)]
+            alike = (owners[:, near] == owners[:, lead]) & (rows[:, near] == rows[:, lead]) & (apart == offsets)
+            joins = (np.where(seen, alike, True) & (border[:, near] == border[:, lead])).all(0)
+            sources, at, outside = (array[:, lead[0]].reshape(shape) for array in (owners, positions, border))
+            value, strides = None, None
             for owner in np.unique(sources[sources >= 0]).tolist():
-                here, at = sources == owner, positions[:, lead[0]].reshape(shape)
-                part = self._read(memory.holders[int(owner)], at, here, offsets[joins], counters)
+                array, here = memory.holders[int(owner)], sources == owner
+                fit = affine_fit(at, here) if outside.any() else None
+                part = self._read(array, *self._continued(array, at, here, fit), offsets[joins], counters)
                 value = part if value is None else self.choose(self._holds(here, sources >= 0, counters), part, value)
+                strides = strides or (fit and fit[1])
             assert value is not None
-            picks[left[joins]] = sum(map(lanes_of, parts)) + np.arange(joins.sum())
+            if fill is not None and outside.any():
+                inside = self._holds(sources >= 0, (sources >= 0) | outside, counters, strides)
+                value = self.choose(inside, value, self.shuffle([fill], np.zeros(lanes_of(value), np.int64)))
+            picks[near[joins]] = sum(map(lanes_of, parts)) + np.arange(joins.sum())
             parts.append(value)
-            left = left[~joins]
+            left = left[~np.isin(left, near[joins])]
         return self.shuffle(parts, picks)
 
-    def _holds(self, flags: Array, known: Array, counters: Sequence[SSAValue]) -> SSAValue:
-        places = np.nonzero(flags)
-        box = [(int(at.min()), int(at.max())) for at in places]
-        inside = tuple(slice(first, last + 1) for first, last in box)
-        if (flags | ~known)[inside].all():
-            return self.within(*((c, *ends) for c, ends, n in zip(counters, box, flags.shape, strict=True) if n > 1))
-        return self.within((self.whole(self.index(flags.astype(np.int32), counters)), 1, 1))
+    def _continued(
+        self, array: SSAValue, positions: Array, known: Array, fit: tuple[int, Shape] | None
+    ) -> tuple[Array, Array]:
+        """Any address is safe in a ring, so there one formula can run on through the border."""
+        if fit is None or array not in self.rings:
+            return positions, known
+        positions, size = affine_table(*fit, positions.shape), prod(shape_of(array))
+        return positions - min(positions.min() // size, 0) * size, np.ones_like(known)
+
+    def _holds(
+        self, flags: Array, known: Array, counters: Sequence[SSAValue], strides: Shape | None = None
+    ) -> SSAValue:
+        bounds = bounds_of(flags, known, strides)
+        if bounds is None:
+            return self.within((self.whole(self.index(flags.astype(np.int32), counters)), 1, 1))
+        sums = (self.combine(0, list(zip(counters, bound.weights, strict=True))) for bound in bounds)
+        return self.within(*((value, bound.first, bound.last) for value, bound in zip(sums, bounds, strict=True)))
 
     def _split(self, positions: Array, known: Array, width: int, counters: Sequence[SSAValue]) -> tuple[Row, Row]:
         """The row and the lane of each position."""

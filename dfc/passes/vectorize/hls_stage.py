@@ -3,22 +3,25 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from math import prod
+from math import gcd, prod
 
 import numpy as np
 from xdsl.ir import Block, SSAValue
 
-from dfc.analysis.elements import Locator
+from dfc.analysis.elements import Kind, Locator
 from dfc.analysis.expression import Expr
 from dfc.analysis.graph import Compute, Transfer, blocked
+from dfc.analysis.windows import is_spatial
 from dfc.dialects import kernel, stream, vitis
 from dfc.dialects.common import F32, lanes_of
 from dfc.dialects.functions import REDUCTIONS
 from dfc.dialects.kernel import INDEX
 from dfc.hardware.hls_operators import Operators
+from dfc.hardware.hls_storage import best_storage
+from dfc.passes.vectorize.hls_intake import Intake, beats_read_together
 from dfc.passes.vectorize.hls_math import Interleaving, expand
-from dfc.passes.vectorize.hls_operands import Intake, ProcessBuilder
-from dfc.support.arrays import Array, Shape, ceil_div, numbered
+from dfc.passes.vectorize.hls_operands import ProcessBuilder
+from dfc.support.arrays import Array, Shape, ceil_div, next_power_of_two, numbered
 
 LONGEST_SHIFT_REGISTER = 16
 
@@ -29,6 +32,17 @@ class _Lanes:
 
     value: SSAValue
     shape: Shape
+
+
+@dataclass(frozen=True)
+class _Uses:
+    """The first and the last step that needs each beat of a channel. An unused one is due by the end."""
+
+    first: Array
+    last: Array
+    together: int
+    """So many beats are always read at once."""
+    bordered: bool
 
 
 def loop_order(compute: Compute) -> list[int]:
@@ -46,7 +60,7 @@ class Stage:
         self._block = Block(arg_types=[INDEX] * (1 + len(self._order)))
         self._counters = dict(zip(self._order, self._block.args[1:], strict=True))
         self._done: dict[Expr, _Lanes] = {}
-        self._lead = 0
+        self._lead, self._images = 0, is_spatial(compute)
         self._width = compute.unroll[compute.rank :] + compute.unroll[: compute.rank]
 
     def _arranged(self, table: Array) -> tuple[Array, Shape]:
@@ -59,11 +73,11 @@ class Stage:
         steps = [n for n, loop in zip(table.shape, loop_order(self.compute), strict=False) if loop in self._order]
         return table.reshape(*steps, -1), table.shape[count:]
 
-    def _uses(self, rows: Array) -> tuple[Array, Array]:
-        """The first and the last step that needs each beat. An unused one is due by the end."""
+    def _uses(self, rows: Array) -> _Uses:
         steps, beats = numbered(self._extents), Locator[None]()
         beats.define(rows, None)
         first, last = np.full(len(rows), steps.size - 1), np.full(len(rows), -(1 << 30))
+        together, bordered = len(rows), False
         for table in self.compute.reads:
             if (beats.owners(table) == 0).any():
                 table = self._arranged(table)[0]
@@ -71,7 +85,9 @@ class Stage:
                 for bound, extreme, end in ((first, np.minimum, slice(1)), (last, np.maximum, slice(-1, None))):
                     when = steps[tuple(slice(None) if n > 1 else end for n in table.shape[:-1])]
                     extreme.at(bound, beat[mine], np.broadcast_to(np.asarray(when)[..., None], table.shape)[mine])
-        return first, last
+                together = gcd(together, beats_read_together(np.where(mine, beat, -1)))
+                bordered |= bool(self.process.elements.where(table, Kind.CONSTANT).any())
+        return _Uses(first, last, together if last.max() >= 0 else 1, bordered)
 
     def emit(
         self, receives: Sequence[tuple[Transfer, bool]], deliver: Callable[[int, SSAValue, kernel.Row], None]
@@ -80,10 +96,10 @@ class Stage:
         process, compute = self.process, self.compute
         process.location = compute.location
         uses = [self._uses(transfer.rows) for transfer, _ in receives]
-        self._lead = max((Intake.lead(first) for first, _ in uses), default=0)
+        self._lead = max((Intake.lead(use.first) for use in uses), default=0)
         with process.inside(self._block):
-            for (transfer, kept), (first, last) in zip(receives, uses, strict=True):
-                self._receive(transfer, Intake.of(first, last, self._lead), kept)
+            for (transfer, kept), use in zip(receives, uses, strict=True):
+                self._receive(transfer, use, kept)
             width = (1,) * (len(compute.extents) - compute.rank) + compute.unroll[: compute.rank]
             results = [self._spread(self._value(expr), width) for expr in expand(compute.exprs)]
             last = [(counter, self._trips[n] - 1, self._trips[n] - 1) for n, counter in self._loops(reduced=True)]
@@ -121,11 +137,18 @@ class Stage:
         with self._when(self.process.within(*ranges) if ranges else None):
             yield
 
-    def _receive(self, transfer: Transfer, intake: Intake, kept: bool) -> None:
+    def _receive(self, transfer: Transfer, uses: _Uses, kept: bool) -> None:
+        """Keep the beats in a ring. For a window that slides over an image, that is its line buffer."""
         process, (beats, lanes), step = self.process, transfer.rows.shape, self._block.args[0]
         assert transfer.channel.value is not None
-        slots = beats if kept else intake.slots
-        array = process.array("received", (slots, lanes), transfer.channel.dtype)
+        intake, packed = Intake.of(uses.first, uses.last, self._lead), 1
+        # A RAM is copied for each row that a step reads, so beats that are read together share a row.
+        if best_storage(intake.held, lanes) != "registers" and 1 < uses.together < beats and self._images and not kept:
+            intake, packed = Intake.of(uses.first, uses.last, self._lead, uses.together), uses.together
+        rows = beats // packed
+        slots = rows if kept else next_power_of_two(intake.held)
+        slots = slots if uses.bordered else min(slots, rows)
+        array = process.array("received", (slots, packed * lanes), transfer.channel.dtype)
         process.memory.define(transfer.rows, array)
         if intake.period == 1:
             due, beat = process.within((step, 0, beats - 1)) if beats < self._lead + prod(self._extents) else None, step
@@ -133,11 +156,22 @@ class Stage:
             pace = vitis.PaceOp(beats, intake.burst, intake.period)
             process.add(pace)
             due, beat = pace.due, pace.beat
-        if slots < beats:
+        if slots < rows or (uses.bordered and not kept):
             process.rings.add(array)
-        row = None if slots == 1 else process.whole((beat, 0), mod=slots * (slots < beats))
+        row = None if slots == 1 else process.whole((beat, 0), packed, slots * (slots < rows)), 0
         with self._when(due):
-            process.add(kernel.StoreOp(array, (row, 0), process.value(stream.ReadOp(transfer.channel.value))))
+            value = process.value(stream.ReadOp(transfer.channel.value))
+            if packed == 1:
+                process.add(kernel.StoreOp(array, row, value))
+                return
+            parts, part = (
+                process.array("packed", (packed, lanes), transfer.channel.dtype, "registers"),
+                process.whole((beat, 0), mod=packed),
+            )
+            process.add(kernel.StoreOp(parts, (part, 0), value))
+            with self._when(process.within((part, packed - 1, packed - 1))):
+                earlier = [process.value(kernel.LoadOp(parts, (None, n))) for n in range(packed - 1)]
+                process.add(kernel.StoreOp(array, row, process.shuffle([*earlier, value], np.arange(packed * lanes))))
 
     def _spread(self, lanes: _Lanes, shape: Shape) -> SSAValue:
         return self.process.shuffle([lanes.value], np.broadcast_to(numbered(lanes.shape), shape))
