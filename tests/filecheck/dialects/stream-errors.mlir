@@ -26,7 +26,7 @@ stream.target {kind = "hls"}
 
 // -----
 
-// CHECK: error: stream.task: 'stream.task' expects parent op 'builtin.module'
+// CHECK: error: stream.task: 'stream.task' expects parent op to be one of 'builtin.module'
 stream.task "t" {
   stream.task "u" {
   }
