@@ -2,7 +2,7 @@
 
 from enum import IntFlag
 
-LOSSES = ("squared-error", "cross-entropy")
+LOSSES = SQUARED_ERROR, CROSS_ENTROPY = "squared-error", "cross-entropy"
 SOURCE_MODEL = "source.onnx"
 """In a project that trains: the model into which the new weights are written."""
 MASK = "mask"

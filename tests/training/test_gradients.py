@@ -40,6 +40,48 @@ def test_an_activation(kind):
     check(perceptron([3, 4, 3], [kind], last=kind))
 
 
+@pytest.mark.parametrize(
+    ("kind", "slope"),
+    [
+        ("Relu", 0),
+        ("Softplus", 0.5),
+        ("Mish", 0.6),
+        ("Gelu", 0.5),
+        ("Erf", 2 / np.pi**0.5),
+        ("Elu", 1),
+        ("Softsign", 1),
+    ],
+)
+def test_the_slope_at_zero_where_a_formula_has_a_seam(kind, slope):
+    net = Net(x=[1, 1])
+    model = net.model(y=getattr(net, kind)(net.MatMul("x", net.constant([[0.0]], "w"))))
+    interpreter, x = Interpreter(dfc.load(model, train=True)), np.ones((1, 1), np.float32)
+    y = interpreter.step({"x": x, "y": x})["y"]
+    interpreter.update(1)
+    assert interpreter.params["w0"] == pytest.approx(slope * (1 - y), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        lambda net: net.Flatten("x"),
+        lambda net: net.Mul(net.Sub(net.Flatten("x"), [1.0, 2.0, 3.0]), net.Add(net.Flatten("x"), 4.0)),
+        lambda net: net.BatchNormalization(net.Flatten("x"), net.weight(3), net.weight(3), [0.1] * 3, [1.5] * 3),
+    ],
+)
+@pytest.mark.parametrize("bypass", [0, 1])
+def test_a_masked_input_reaches_no_weight_however_it_is_scaled(prepare, bypass):
+    net = Net(x=[1, 1, 3])
+    hidden = net.Tanh(net.MatMul(prepare(net), first := net.weight(3, 3)))
+    model = net.model(y=net.dense(net.Concat(hidden, net.Flatten("x"), axis=1), 6, 2))
+    choices = {"mask(x)": np.float32([1, 0, 1]), "bypass(layer1)": np.float32([bypass])}
+    interpreter = Interpreter(dfc.load(model, train=True), choices)
+    interpreter.step({"x": np.float32([[[0.5, np.nan, -1]]]), "y": np.ones((1, 2), np.float32)})
+    assert np.isfinite(interpreter.update(1))
+    assert all(np.isfinite(values).all() for values in interpreter.params.values())
+    assert (interpreter.params[first] != net.weights[first]).any(1).tolist() == [not bypass, False, not bypass]
+
+
 def positive(net, h):
     return net.Add(net.Mul(h, h), 1.0)
 

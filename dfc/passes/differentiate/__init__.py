@@ -30,6 +30,7 @@ from dfc.passes.differentiate.losses import LOSSES, Term
 from dfc.passes.differentiate.rules import has_rule
 from dfc.passes.fold import remove_unused
 from dfc.support.errors import SourceError
+from dfc.support.training import SQUARED_ERROR
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class DifferentiatePass(ModulePass):
     """
 
     name = "dfc-differentiate"
-    loss: str = "squared-error"
+    loss: str = SQUARED_ERROR
     freeze: tuple[str, ...] = ()
     fit: tuple[str, ...] = ()
     masks: bool = True

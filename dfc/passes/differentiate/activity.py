@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import LocationAttr, NameLoc
 from xdsl.ir import Block, Operation, SSAValue
 
 from dfc.dialects import la, rnn
-from dfc.dialects.common import F32, dtype_of
+from dfc.dialects.common import F32, dtype_of, producer
 from dfc.dialects.locations import describe
 from dfc.passes.differentiate.editor import applies, reads
 from dfc.support.errors import SourceError
@@ -77,11 +77,12 @@ def smooth(block: Block, weights: Iterable[SSAValue]) -> set[SSAValue]:
     return found
 
 
-def upstream(block: Block, ends: Iterable[SSAValue], through_steps: bool) -> set[SSAValue]:
-    found = set(ends)
-    for op in reversed(block.ops):
-        if not found.isdisjoint(op.results):
-            found.update(reads(op) if through_steps else _slopes(op))
+def upstream(ends: Iterable[SSAValue], through_steps: bool) -> set[SSAValue]:
+    waiting = list(found := set(ends))
+    while waiting:
+        op = producer(waiting.pop(), Operation)
+        waiting += (fresh := set(reads(op) if through_steps else _slopes(op)) - found)
+        found |= fresh
     return found
 
 
@@ -95,7 +96,7 @@ def check_no_memory(block: Block, weights: Collection[SSAValue]) -> None:
 
 def check_reached(block: Block, weights: Iterable[la.ParamOp], outputs: Collection[SSAValue]) -> None:
     """Refuse a weight that the outputs depend on only through a step function."""
-    needed, reached = upstream(block, outputs, through_steps=True), upstream(block, outputs, through_steps=False)
+    needed, reached = upstream(outputs, through_steps=True), upstream(outputs, through_steps=False)
     for weight in weights:
         if weight.result in needed and weight.result not in reached:
             slopes = smooth(block, [weight.result])
@@ -113,7 +114,7 @@ def check_not_baked(block: Block) -> None:
     data = varying(block)
     for op in products(block, data):
         for operand in (value for value in op.operands if value not in data and isinstance(op.location, NameLoc)):
-            owners = [value.owner for value in upstream(block, [operand], through_steps=True)]
+            owners = [value.owner for value in upstream([operand], through_steps=True)]
             params = [owner.value.array.size for owner in owners if isinstance(owner, la.ParamOp)]
             arrays = [owner.value.array for owner in owners if isinstance(owner, la.ConstantOp)]
             if any(array.size > max(params, default=0) and array.min() != array.max() for array in arrays):

@@ -22,7 +22,7 @@ class Backward:
     def __init__(self, b: Editor, weights: Collection[SSAValue], seeds: Seeds) -> None:
         block = b.module.body.block
         self._b, self._seeds, self._varying = b, seeds, varying(block)
-        active = smooth(block, weights) & upstream(block, seeds, through_steps=False)
+        active = smooth(block, weights) & upstream(seeds, through_steps=False)
         self._ops = [op for op in block.ops if not active.isdisjoint(op.results)]
         self._edges = {op: [n for n in sloped(op) if op.operands[n] in active] for op in self._ops}
         self._uses = defaultdict[SSAValue, list[tuple[Operation, int]]](list)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from xdsl.ir import SSAValue
 
 from dfc.dialects import la
-from dfc.dialects.common import shape_of
+from dfc.dialects.common import shape_of, users
 from dfc.passes.differentiate.activity import refusal
 from dfc.passes.differentiate.editor import Editor, applies, literal
 from dfc.passes.differentiate.gradient import Gradient, Guard
@@ -21,7 +21,7 @@ _RULES: dict[str, _Rule] = {  # the editor, the result's gradient, the operands,
     "mul": lambda b, g, x, y, n: b.map("mul", g, x[1 - n]),
     "div": lambda b, g, x, y, n: b.map("mul", b.map("div", g, x[1]), b.map("neg", y)) if n else b.map("div", g, x[1]),
     "neg": lambda b, g, x, y, n: b.map("neg", g),
-    "abs": lambda b, g, x, y, n: b.map("if_less", x[0], 0, b.map("neg", g), g),
+    "abs": lambda b, g, x, y, n: _pull_abs(b, g, x[0]),
     "sqrt": lambda b, g, x, y, n: b.map("if_less", 0, y, b.map("div", b.map("mul", g, 0.5), y), 0),
     "exp": lambda b, g, x, y, n: b.map("mul", g, y),
     "log": lambda b, g, x, y, n: b.map("div", g, x[0]),
@@ -61,10 +61,19 @@ def _passed_on(value: SSAValue) -> SSAValue:
     return value
 
 
+def _pull_abs(b: Editor, g: SSAValue, x: SSAValue) -> SSAValue:
+    """Beside a ReLU, zero counts as negative here too, so that a smooth sum of the two keeps its slope there."""
+    if any(op.function.data == "max" and literal(op.inputs[1]) == 0 for op in users(x, la.MapOp)):
+        return b.map("if_less", 0, x, g, b.map("neg", g))
+    return b.map("if_less", x, 0, b.map("neg", g), g)
+
+
 def _pull_extreme(op: la.MapOp, g: Gradient, y: SSAValue, n: int) -> Gradient:
     """A tie goes to a constant, so that a ReLU has no slope at zero; between two others, to the second."""
     loser = int(literal(op.inputs[0]) is not None)
     other = op.inputs[1 - loser]
+    if op.function.data == "min" and literal(other) == 0:
+        return g.where(Guard(other, op.inputs[loser], less=False))  # the half that a ReLU leaves, zero included
     if op.function.data == "min":
         return g.where(Guard(y, other, n == loser))
     mask = _chooser(op.result)

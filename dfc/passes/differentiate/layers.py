@@ -29,8 +29,9 @@ class Layer:
         self.source = self.source and replaced.get(self.source, self.source)
 
 
-def _is_vector(value: SSAValue) -> bool:
-    return dtype_of(value) == F32 and size_of(value) == max(shape_of(value), default=1)
+def _is_vector(value: SSAValue, size: int | None = None) -> bool:
+    longest = max(shape_of(value), default=1)
+    return dtype_of(value) == F32 and size_of(value) == longest and size in (None, longest)
 
 
 def _behind_views(value: SSAValue) -> Iterator[SSAValue]:
@@ -59,7 +60,7 @@ def hidden_layers(block: Block) -> list[Layer]:
         inner = [] if value in sums else _trace(value, data, features | sums)[1]
         separable = _is_vector(value) and all(isinstance(op, la.MapOp | la.MovementOp) for op in inner)
         (source, *others), _ = _trace(value, data, features)
-        fits = not others and source in features and _is_vector(source) and size_of(source) == size_of(value)
+        fits = not others and source in features and _is_vector(source, size_of(value))
         layers.append(Layer(name, value, separable, source if fits and _is_vector(value) else None))
     return layers
 
@@ -76,6 +77,24 @@ def _trace(start: SSAValue, data: set[SSAValue], stops: set[SSAValue]) -> tuple[
             waiting += (fresh := data.intersection(reads(op)) - seen)
             seen |= fresh
     return ends, ops
+
+
+def _scalings(start: SSAValue, data: set[SSAValue]) -> list[SSAValue]:
+    """`start`, and the vectors that are computed from it alone, element by element."""
+    found = [start]
+    for value in found:
+        for op in (use.operation for use in value.uses):
+            alone = isinstance(op, la.MapOp | la.ReshapeOp) and data.intersection(op.operands).issubset(found)
+            if alone and op.results[0] not in found and _is_vector(op.results[0], size_of(start)):
+                found.append(op.results[0])
+    for value in found[:0:-1]:
+        if isinstance(value.owner, la.ReshapeOp) and not any(value in op.operands for op in map(_maker, found)):
+            found.remove(value)
+    return found
+
+
+def _maker(value: SSAValue) -> Operation:
+    return producer(value, Operation)
 
 
 class Masks:
@@ -107,21 +126,21 @@ class Masks:
         """An input is masked after any scaling, which would turn its zero into something else."""
         data = varying(self._block)
         for port in ops_in(self._block, la.InputOp):
-            end = port.result
-            while isinstance(op := end.get_user_of_unique_use(), la.MapOp | la.ReshapeOp):
-                if len(data.intersection(op.operands)) > 1 or size_of(op.result) != size_of(end):
-                    break
-                end = op.result
-            if _is_vector(port.result) and _is_vector(end) and port.host is None:
-                self._b.location = port.location
-                mask = self._mask(port.port.data, port.result)
-                self._gated[end] = self._gate(end, self._select(mask, end, 0))
-                if end in trained:
-                    self._gate(port.result, self._select(mask, port.result, 0))
+            if not _is_vector(port.result) or port.host is not None:
+                continue
+            self._b.location = port.location
+            mask, scaled = self._mask(port.port.data, port.result), _scalings(port.result, data)
+            ops = {value.owner for value in scaled}
+            for value in scaled:
+                if leaving := [use for use in value.uses if use.operation not in ops]:
+                    self._gated[value] = self._select(mask, value, 0)
+                    value.replace_uses_with_if(self._gated[value], leaving.__contains__)
+            if any(value in trained for value in scaled):
+                self._gate(port.result, self._select(mask, port.result, 0))
 
     def layer(self, layer: Layer) -> None:
         b, value = self._b, layer.value
-        b.location = producer(value, Operation).location
+        b.location = _maker(value).location
         if layer.separable:
             value = self._gate(value, self._select(self._mask(layer.name, value), value, 0))
         if layer.source is not None:

@@ -11,6 +11,7 @@ from dfc.passes.differentiate.activity import refusal
 from dfc.passes.differentiate.editor import Editor, applies
 from dfc.passes.differentiate.gradient import Gradient, Guard
 from dfc.passes.differentiate.rules import pull
+from dfc.support.training import CROSS_ENTROPY, SQUARED_ERROR
 
 NEVER = -1e30
 """The logit of a masked class. It is finite, so that a label of zero cancels it."""
@@ -88,4 +89,4 @@ class Loss:
     """Applied once for each batch."""
 
 
-LOSSES = {"squared-error": Loss(_squared_error, 0.5), "cross-entropy": Loss(_cross_entropy, -1)}
+LOSSES = {SQUARED_ERROR: Loss(_squared_error, 0.5), CROSS_ENTROPY: Loss(_cross_entropy, -1)}
