@@ -8,7 +8,7 @@ from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec
 from xdsl.utils.exceptions import DiagnosticException
 
-from dfc.dialects import make_context, stream
+from dfc.dialects import host, make_context, stream
 from dfc.dialects.verify import verify_parsed
 from dfc.hardware.target import Target
 from dfc.passes import PASSES, PIPELINES
@@ -64,7 +64,7 @@ def named(name: str, **options: str | float) -> list[ModulePass]:
 def for_target(target: Target, module: ModuleOp) -> list[ModulePass]:
     """The target's pipeline, from the stage that `module` has reached."""
     passes = named(f"dfc-{target.kind}", finish=True, **target.options)
-    if not stream.tasks_of(module):
+    if not stream.tasks_of(module) or host.comes_as_tasks(module):
         return passes
     tiled_for = stream.target_of(module)
     if tiled_for.kind != target.kind or target not in (tiled_for, Target.of(kind=target.kind)):
@@ -88,6 +88,8 @@ def inserted(passes: Sequence[ModulePass], insertions: Sequence[Insertion]) -> l
 def run(module: ModuleOp, passes: Sequence[ModulePass], before: Callable[[str], None] | None = None) -> None:
     context = make_context()
     for n, step in enumerate(passes):
+        if step.name in PIPELINES["dfc-prepare"] and host.comes_as_tasks(module):
+            continue
         if before is not None:
             before(step.name)
         if step.name in PASSES:

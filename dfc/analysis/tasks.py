@@ -108,7 +108,14 @@ class _Core(_Summariser):
             case adf.FpOp():
                 adder = inputs[0] if adf.OPERANDS[op.kind.data][0] == "a" else None
                 return [Op("compare" if op.kind.data == "lt" else "float", inputs, accumulator=adder)]
-            case adf.SelectOp():
+            case adf.IntOp() if op.kind.data in adf.PRODUCTS:
+                # An integer product is no slower than a float one, and is timed as one.
+                return [Op("float", inputs, accumulator=inputs[0] if len(inputs) == 3 else None)]
+            case adf.IntOp():
+                return [Op("integer_compare" if op.kind.data == "lt" else "integer", inputs)]
+            case adf.AccumulatorMove():
+                return [Op("shift", inputs)]
+            case adf.Selection():
                 return [Op("select", inputs)]
             case adf.LanewiseOp():
                 return [Op("lanewise", inputs)]

@@ -15,7 +15,7 @@ def _load(name: str) -> Dialect:
 
 
 DIALECTS: dict[str, Callable[[], Dialect]] = {
-    name: partial(_load, name) for name in ("la", "rnn", "dsp", "stream", "entry", "kernel", "adf", "vitis")
+    name: partial(_load, name) for name in ("la", "rnn", "dsp", "stream", "entry", "host", "kernel", "adf", "vitis")
 }
 _UPSTREAM = ("func", "linalg", "tensor", "arith", "math")
 """What dfc-import reads."""

@@ -20,7 +20,7 @@ def _check_block(block: Block, known: dict[SSAValue, Array], active: Array) -> N
     """`active` has an axis for each enclosing loop, the innermost first, and says where the block runs."""
     for op in block.ops:
         if isinstance(op, kernel.ForOp | vitis.PipelineOp):
-            trips = int_of(op.trips) if isinstance(op, kernel.ForOp) else op.steps
+            trips = op.steps if isinstance(op, vitis.PipelineOp) else 1 if op.count else int_of(op.trips)
             with blaming(op):
                 require(trips * active.size <= 2 * MAX_ELEMENTS, f"a task has at most {2 * MAX_ELEMENTS:,} steps")
             counters = {op.body.block.args[0]: np.arange(trips)} if isinstance(op, kernel.ForOp) else op.control()

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import MemRefType, StringAttr, UnitAttr, i32
-from xdsl.ir import Dialect, SSAValue
+from xdsl.ir import Dialect, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.irdl import (
     IRDLOperation,
+    irdl_attr_definition,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
@@ -37,14 +38,15 @@ from dfc.dialects.common import (
 )
 from dfc.hardware.devices import LANES, SYNC_BYTES
 
-V8FLOAT = vector(LANES)
+V8FLOAT, V8INT = vector(LANES), vector(LANES, I32)
 
 OPERANDS = {
     "mul": "xz", "mac": "axz", "msc": "axz",
     "add": "ax", "sub": "ax", "max": "ax", "min": "ax", "lt": "ax",
     "abs": "x", "neg": "x", "shuffle": "x",
 }  # fmt: skip
-"""The operands of each float instruction: the accumulator, and the two factors."""
+"""The operands of each instruction: the accumulator, and the two factors."""
+PRODUCTS = ("mul", "mac", "msc")
 
 LANEWISE = {"inv": (F32, F32), "sqrt": (F32, F32), "to_int": (F32, I32), "to_float": (I32, F32)}
 
@@ -87,29 +89,120 @@ class FpOp(IRDLOperation):
             require(suits(role, value), f"operand {role} of {kind} cannot select these lanes")
 
 
-@irdl_op_definition
-class SelectOp(IRDLOperation):
-    """Each lane from `then` where its bit of the mask is set. The mask is a value or a constant.
+@irdl_attr_definition
+class AccumulatorType(ParametrizedAttribute, TypeAttribute):
+    """Eight integers of 80 bits: `!adf.accumulator`."""
 
-    %v = adf.select %then, %otherwise by %mask
+    name = "adf.accumulator"
+
+
+ACCUMULATOR = AccumulatorType()
+
+
+@irdl_op_definition
+class IntOp(IRDLOperation):
+    """One i32 vector instruction, which wraps. `mul`, `mac` and `msc` work in an accumulator; `lt` gives a mask.
+
+    %s = adf.int "mac" %acc, %x, %z : (!adf.accumulator, vector<8xi32>, vector<8xi32>) -> !adf.accumulator
     """
 
-    name = "adf.select"
+    name = "adf.int"
+    kind = prop_def(StringAttr)
+    inputs = var_operand_def()
+    result = result_def()
+    assembly_format = "$kind $inputs attr-dict `:` functional-type(operands, results)"
+    traits = traits_def(Pure())
+
+    def __init__(self, kind: str, inputs: Sequence[SSAValue]) -> None:
+        initialise(self, inputs, _integer_result(kind), kind=StringAttr(kind))
+
+    def verify_(self) -> None:
+        kind, kinds = self.kind.data, [name for name in OPERANDS if name != "neg"]
+        require(kind in kinds, f"unknown instruction '{kind}'; choose from {', '.join(kinds)}")
+        types = [ACCUMULATOR if role == "a" and kind in PRODUCTS else V8INT for role in OPERANDS[kind]]
+        require_types(self.inputs, types, "the operands")
+        require_types([self.result], [_integer_result(kind)], "the result")
+        for role, value in zip(OPERANDS[kind], self.inputs, strict=True):
+            require(suits(role, value), f"operand {role} of {kind} cannot select these lanes")
+
+
+def _integer_result(kind: str) -> TypeAttribute:
+    return ACCUMULATOR if kind in PRODUCTS else i32 if kind == "lt" else V8INT
+
+
+class AccumulatorMove(IRDLOperation):
+    places = prop_def(Int)
+    assembly_format = "$input `by` $places attr-dict"
+    traits = traits_def(Pure())
+
+    def verify_(self) -> None:
+        require(0 <= int_of(self.places) < 32, "a shift is by 0 to 31 places")
+
+
+@irdl_op_definition
+class UpshiftOp(AccumulatorMove):
+    """A vector into an accumulator, shifted left: `%acc = adf.upshift %x by 8`."""
+
+    name = "adf.upshift"
+    input = operand_def(V8INT)
+    result = result_def(ACCUMULATOR)
+
+    def __init__(self, value: SSAValue, places: int) -> None:
+        initialise(self, [value], ACCUMULATOR, places=integer(places))
+
+
+@irdl_op_definition
+class DownshiftOp(AccumulatorMove):
+    """The low 32 bits of an accumulator, after a shift right that rounds down: `%x = adf.downshift %acc by 8`."""
+
+    name = "adf.downshift"
+    input = operand_def(ACCUMULATOR)
+    result = result_def(V8INT)
+
+    def __init__(self, value: SSAValue, places: int) -> None:
+        initialise(self, [value], V8INT, places=integer(places))
+
+
+class Selection(IRDLOperation):
+    """Each lane from `then` where its bit of the mask is set. The mask is a value or a constant."""
+
     bits = opt_prop_def(Int)
-    then = operand_def(V8FLOAT)
-    otherwise = operand_def(V8FLOAT)
-    mask = opt_operand_def(i32)
-    result = result_def(V8FLOAT)
     assembly_format = "$then `,` $otherwise (`by` $mask^)? (`bits` $bits^)? attr-dict"
     traits = traits_def(Pure())
 
     def __init__(self, mask: SSAValue | int, then: SSAValue, otherwise: SSAValue) -> None:
         value, bits = (None, integer(mask)) if isinstance(mask, int) else (mask, None)
-        super().__init__(operands=[then, otherwise, value], properties={"bits": bits}, result_types=[V8FLOAT])
+        super().__init__(operands=[then, otherwise, value], properties={"bits": bits}, result_types=[then.type])
 
     def verify_(self) -> None:
-        require((self.mask is None) != (self.bits is None), "give a mask or bits, and not both")
+        require(len(self.operands) == 2 + (self.bits is None), "give a mask or bits, and not both")
         require(0 <= int_of(self.bits) < 1 << LANES, f"the mask has {LANES} bits")
+
+
+@irdl_op_definition
+class SelectOp(Selection):
+    """A selection of floats: `%v = adf.select %then, %otherwise by %mask`."""
+
+    name = "adf.select"
+    then = operand_def(V8FLOAT)
+    otherwise = operand_def(V8FLOAT)
+    mask = opt_operand_def(i32)
+    result = result_def(V8FLOAT)
+
+
+@irdl_op_definition
+class SelectIntOp(Selection):
+    """A selection of integers: `%v = adf.select_int %then, %otherwise bits 15`."""
+
+    name = "adf.select_int"
+    then = operand_def(V8INT)
+    otherwise = operand_def(V8INT)
+    mask = opt_operand_def(i32)
+    result = result_def(V8INT)
+
+
+def select(mask: SSAValue | int, then: SSAValue, otherwise: SSAValue) -> Selection:
+    return (SelectOp if then.type == V8FLOAT else SelectIntOp)(mask, then, otherwise)
 
 
 @irdl_op_definition
@@ -248,4 +341,21 @@ class StackOp(IRDLOperation):
         require(len(ints_of(self.at)) == 3, "`at` takes a column, a row and an offset")
 
 
-DIALECT = Dialect("adf", [FpOp, SelectOp, LanewiseOp, BitcastOp, AcquireOp, ReleaseOp, SeparatorOp, StackOp])
+DIALECT = Dialect(
+    "adf",
+    [
+        FpOp,
+        SelectOp,
+        LanewiseOp,
+        BitcastOp,
+        AcquireOp,
+        ReleaseOp,
+        SeparatorOp,
+        StackOp,
+        IntOp,
+        SelectIntOp,
+        UpshiftOp,
+        DownshiftOp,
+    ],
+    [AccumulatorType],
+)

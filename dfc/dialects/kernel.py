@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 from xdsl.dialects.builtin import IndexType, MemRefType, StringAttr, TensorType, UnitAttr, VectorType, i1
 from xdsl.ir import Block, Dialect, Operation, Region, SSAValue
 from xdsl.irdl import (
+    AttrSizedOperandSegments,
     IRDLOperation,
     irdl_op_definition,
     operand_def,
@@ -46,6 +47,7 @@ from dfc.dialects.common import (
 )
 from dfc.dialects.data import DataAttr
 from dfc.dialects.la import ConstantOp
+from dfc.hardware.devices import LANES
 from dfc.support.arrays import Array
 
 INDEX = IndexType()
@@ -133,6 +135,8 @@ class YieldOp(IRDLOperation):
 class ForOp(IRDLOperation):
     """A counted loop. The body gets the counter, from 0, and then the carried values. Trips overlap if `pipelined`.
 
+    With `count`, on an AI Engine, the first lane of that vector gives the trips, and `trips` serves for timing alone.
+
     kernel.for 4 pipelined () : () -> () {
     ^bb0(%i: index):
       kernel.yield
@@ -143,15 +147,20 @@ class ForOp(IRDLOperation):
     trips = prop_def(Int)
     pipelined = opt_prop_def(UnitAttr)
     initial = var_operand_def(VectorType)
+    count = opt_operand_def(vector(LANES, I32))
     outputs = var_result_def(VectorType)
     body = region_def("single_block")
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
     assembly_format = (
-        "$trips (`pipelined` $pipelined^)? ` ` `(` $initial `)` attr-dict `:` functional-type(operands, results) $body"
+        "$trips (`count` $count^)? (`pipelined` $pipelined^)? ` ` `(` $initial `)` attr-dict `:` "
+        "functional-type($initial, results) $body"
     )
 
-    def __init__(self, trips: int, initial: Sequence[SSAValue], body: Block, pipelined: bool) -> None:
+    def __init__(
+        self, trips: int, initial: Sequence[SSAValue], body: Block, pipelined: bool, count: SSAValue | None = None
+    ) -> None:
         super().__init__(
-            operands=[initial],
+            operands=[initial, count],
             properties={"trips": integer(trips), "pipelined": UnitAttr() if pipelined else None},
             result_types=[[value.type for value in initial]],
             regions=[Region(body)],
@@ -165,6 +174,11 @@ class ForOp(IRDLOperation):
         require_types(self.outputs, carried, "the results")
         nested = self.pipelined is not None and any(isinstance(op, ForOp) for op in block.walk())
         require(not nested, "only an innermost loop can be pipelined")
+        if self.count is not None:
+            require(self.pipelined is None, "a loop with a `count` cannot be pipelined")
+            require(
+                not block.args[0].first_use, "the counter of a loop with a `count` has no bound, and cannot be used"
+            )
 
 
 @irdl_op_definition

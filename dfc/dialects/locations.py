@@ -14,8 +14,12 @@ def at_line(file: str, line: int, column: int) -> LocationAttr:
     return FileLineColLoc(StringAttr(file), IntAttr(line), IntAttr(column))
 
 
+def in_file(file: str) -> LocationAttr:
+    return NameLoc(StringAttr(file), NoneAttr())
+
+
 def at_node(file: str, node: str) -> LocationAttr:
-    return NameLoc(StringAttr(node), NameLoc(StringAttr(file), NoneAttr()))
+    return NameLoc(StringAttr(node), in_file(file))
 
 
 def describe(location: LocationAttr) -> str | None:

@@ -16,7 +16,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_CPP_WORDS = _words(
+CPP_KEYWORDS = _words(
     """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t class compl const
     const_cast constexpr continue decltype default delete do double dynamic_cast else enum explicit export extern false
@@ -24,13 +24,19 @@ _CPP_WORDS = _words(
     protected public register reinterpret_cast restrict return short signed sizeof static static_assert static_cast
     struct switch template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual
     void volatile wchar_t while xor xor_eq
+    """
+)
+
+_CPP_WORDS = CPP_KEYWORDS | _words(
+    """
     EOF INFINITY NAN NULL errno linux unix stdin stdout stderr int32 int32_t int64_t uint32_t v8float v8int32
+    v8acc80 add16 sub16 max16 min16 abs16 lt16 shuffle16 lups srs clr_sat clr_symsat set_rnd rnd_floor
     expf fabsf logf sqrtf concat xset_w adf dfc hls std accfloat window_acquire window_release
     """
 )
 """Keywords, macros, and the types and functions that the body of a task names."""
 
-_PROJECT_WORDS = _CPP_WORDS | _words(
+PROJECT_WORDS = _CPP_WORDS | _words(
     """
     main dfc_top DFC_PROCESS hand_out_params count load params step i j k l m n p q Design versions init run wait end
     update address aie_tile async buffer cascade connect dimensions dma_fifo fifo fifo_depth heap_size input_plio
@@ -47,15 +53,15 @@ def check_printable(module: ModuleOp) -> None:
     for op in module.walk():
         with blaming(op):
             if isinstance(op, stream.TaskOp | stream.ChannelOp):
-                _check_label(op.label, _PROJECT_WORDS)
+                _check_label(op.label, PROJECT_WORDS)
                 # Some file systems ignore case.
                 require(op.label.data.lower() not in labels, f"another task or channel has the label {op.label}")
                 labels.add(op.label.data.lower())
             elif isinstance(op, kernel.ArrayOp):
                 _check_label(op.label, _CPP_WORDS)
             elif isinstance(op, kernel.ShuffleOp) and aie:
-                selects = all(isinstance(use.operation, adf.FpOp) for use in op.result.uses)
-                require(selects, "on an AI Engine only adf.fp can use a shuffle")
+                selects = all(isinstance(use.operation, adf.FpOp | adf.IntOp) for use in op.result.uses)
+                require(selects, "on an AI Engine only adf.fp and adf.int can use a shuffle")
 
 
 def _check_label(label: StringAttr, reserved: frozenset[str]) -> None:

@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from dfc.support.errors import SourceError
 
-SUFFIXES = (".onnx", ".dfc", ".mlir")
+SUFFIXES = (".onnx", ".dfc", ".json", ".mlir")
 
 
 def read_source(path: Path, reloadable: bool = False) -> ModuleOp:
@@ -23,6 +23,12 @@ def read_source(path: Path, reloadable: bool = False) -> ModuleOp:
             from dfc.frontends.language import read_dfc
 
             return read_dfc(path, reloadable=reloadable)
+        if suffix == ".json":
+            from dfc.frontends.aieblas import read_aieblas
+
+            if reloadable:
+                raise SourceError("--reloadable applies to ONNX weights; a spec has none", str(path))
+            return read_aieblas(path)
         from dfc.frontends.mlir import parse_mlir
 
         if reloadable:

@@ -7,8 +7,8 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from dfc.dialects import dsp, la, stream
-from dfc.dialects.common import F32, int_of, producer, shape_of
+from dfc.dialects import dsp, host, la, stream
+from dfc.dialects.common import F32, dtype_of, int_of, lanes_of, producer, shape_of
 from dfc.dialects.la.program import host_type
 from dfc.dialects.la.training import Storage, is_total, update_of
 from dfc.interpreter.dsp import latest_samples
@@ -81,6 +81,8 @@ class Interpreter:
                 while len(queue) < beats:
                     yield
                 self._values[op.result] = np.array([queue.popleft() for _ in range(beats)])
+            elif isinstance(op, host.DrainOp):
+                self._running.append(self._drain(op))
             elif isinstance(op, la.LoopOp):
                 self._values.update(zip(op.results, (yield from self._loop(op, task)), strict=True))
             elif isinstance(op, la.YieldOp):
@@ -88,6 +90,17 @@ class Interpreter:
             else:
                 self._execute(op)
             self._moved = True
+        return []
+
+    def _drain(self, op: host.DrainOp) -> _Process:
+        frame, queue = op.frame, self._queues[op.channel, None]
+        feeds = (feed for feed in host.frame_ops(self._module) if feed.writes and feed.length == op.length)
+        length = 0 if op.length is None else len(self._inputs[next(feeds).port.data])
+        beats = frame.total_words(length) // lanes_of(op.declaration.beat)
+        while len(queue) < beats:
+            yield
+        words = np.array([queue.popleft() for _ in range(beats)], dtype_of(op.declaration.beat))
+        self._outputs[frame.name] = frame.unpack(words.reshape(1, -1), length)[0, ...]
         return []
 
     def _loop(self, op: la.LoopOp, task: stream.TaskOp | None) -> _Process:
@@ -126,9 +139,13 @@ class Interpreter:
             case stream.SendOp():
                 for reader in op.declaration.readers:
                     self._queues[op.channel, reader].extend(values[op.value])
+            case host.FeedOp():
+                words = op.frame.pack(np.asarray(self._inputs[op.port.data])[None])
+                for reader in op.declaration.readers:
+                    self._queues[op.channel, reader].extend(words.reshape(-1, lanes_of(op.declaration.beat)))
             case stream.TaskOp():
                 self._running.append(self._run(op.body.block, op))
-            case stream.ChannelOp() | stream.TargetOp() | la.UpdateOp():
+            case stream.ChannelOp() | stream.TargetOp() | host.PlatformOp() | la.UpdateOp():
                 pass
             case _:
                 values.update(zip(op.results, evaluate(op, [values[value] for value in op.operands]), strict=True))

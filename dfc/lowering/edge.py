@@ -12,7 +12,7 @@ from xdsl.ir import Operation, SSAValue
 
 from dfc.analysis.design import beats_at_edge
 from dfc.analysis.memory import reloadable_arrays
-from dfc.dialects import kernel, la, stream
+from dfc.dialects import host, kernel, la, stream
 from dfc.dialects.common import dtype_of, lanes_of, ops_in, shape_of
 from dfc.dialects.la.program import host_type
 from dfc.dialects.locations import describe
@@ -29,7 +29,7 @@ class Edge:
         self.slots = [array for task in stream.tasks_of(module) for array in reloadable_arrays(task)]
         """The arrays that the host can load, in the order of the manifest."""
         self._numbers: dict[SSAValue, Array] = {}
-        self.manifest = self._describe()
+        self.manifest = _describe_frames(module) if host.frame_ops(module) else self._describe()
 
     def _number(self, values: Sequence[SSAValue]) -> None:
         """Number the elements of these tensors as if they lay end to end."""
@@ -102,6 +102,21 @@ class Edge:
             return None
         source = array.initial.owner
         return source.value.array if isinstance(source, la.ConstantOp) else self._prepared[str(self.slots.index(array))]
+
+
+def _describe_frames(module: ModuleOp) -> Manifest:
+    ops, target, platform = host.frame_ops(module), stream.target_of(module), host.platform_of(module)
+    frames, inward = [op.frame for op in ops], sum(op.writes for op in ops)
+    if not 0 < inward < len(ops):
+        raise SourceError(f"the program has no {'output' if inward else 'input'}")
+    tensors, ports = [Tensor(frame.name, frame.shape, frame.dtype) for frame in frames], list[Port]()
+    for channel, frame in zip((op.declaration for op in ops), frames, strict=True):
+        lanes = lanes_of(channel.beat)
+        ports.append(Port(channel.label.data, dtype_of(channel.beat).name, frame.words // lanes, lanes))
+    manifest = Manifest(target.kind, tensors[:inward], tensors[inward:], [], ports[:inward], ports[inward:], [], frames)
+    if platform is None:
+        return manifest
+    return replace(manifest, platform=platform.name_for(target), profile=platform.profile is not None)
 
 
 def _tensor(port: la.InputOp | la.OutputOp | la.ParamOp, value: SSAValue) -> Tensor:

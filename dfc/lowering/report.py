@@ -3,12 +3,13 @@
 from typing import Any
 
 from dfc.analysis.design import DesignModel
-from dfc.dialects import stream
+from dfc.dialects import host, stream
 from dfc.dialects.common import ints_of, lanes_of, ops_in
 from dfc.dialects.locations import origin
 from dfc.dialects.vitis import PORT_BITS
 from dfc.hardware.devices import LANES
 from dfc.runtime.manifest import FORMAT_VERSION
+from dfc.support.frames import NOMINAL_LENGTH
 
 _NEARLY = 0.9
 
@@ -29,6 +30,11 @@ def make_report(model: DesignModel) -> dict[str, Any]:
         "capacity": target.capacity,
         "bottleneck": _bottleneck(model, figures.interval),
     }
+    if any(op.length is not None for op in host.frame_ops(model.module)):
+        report["nominal_length"] = NOMINAL_LENGTH
+        report["note"] = (
+            f"Lengths are given at run time; these cycles are for {NOMINAL_LENGTH:,} elements, or rows of a matrix."
+        )
     if floor := ints_of(ops_in(model.module.body.block, stream.TargetOp)[0].floor):
         latency, interval = floor
         report["floor"] = {

@@ -1,6 +1,6 @@
 """Test data for the vendor's simulators: seeded inputs, and the interpreter's answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -32,7 +32,36 @@ def _random(rng: np.random.Generator, tensor: Tensor, count: int) -> Array:
     return from_words((abs(values) if unsigned else values).astype(word_type(tensor.dtype)), tensor.dtype)
 
 
+def _tolerance(expected: Array) -> float:
+    return TOLERANCE * float(np.abs(expected[np.isfinite(expected)]).max(initial=1e-2))
+
+
+def _samples_in_blocks(reference: ModuleOp | None, manifest: Manifest) -> Samples:
+    """Each run-time length is a block and a bit, so that the loops turn and the last block is padded."""
+    rng, count, inward = np.random.default_rng(0), _OF_LONG_SEQUENCES, len(manifest.inputs)
+    lengths = [frame.rows + 3 for frame in manifest.frames]
+    inputs = {
+        frame.name: _random(rng, replace(tensor, shape=(length, *frame.shape[1:])) if frame.length else tensor, count)
+        for tensor, frame, length in zip(manifest.inputs, manifest.frames, lengths, strict=False)
+    }
+    outputs = {} if reference is None else interpret(reference, inputs)
+    expected, tolerances = list[Array](), list[float]()
+    for frame, length, port in zip(manifest.frames[inward:], lengths[inward:], manifest.output_ports, strict=True):
+        words = np.full((count, frame.total_words(length)), np.nan, object)
+        if outputs:
+            used = frame.pack(np.ones_like(outputs[frame.name])) != 0
+            words[used] = frame.pack(outputs[frame.name])[used].tolist()
+        expected.append(words.reshape(-1, port.lanes))
+        tolerances.append(_tolerance(words.astype(float)) if port.dtype == "float32" else 0)
+    ports = zip(manifest.frames, manifest.input_ports, strict=False)
+    return Samples(
+        count, [frame.pack(inputs[frame.name]).reshape(-1, p.lanes) for frame, p in ports], expected, tolerances
+    )
+
+
 def make_samples(reference: ModuleOp | None, manifest: Manifest) -> Samples:
+    if manifest.frames:
+        return _samples_in_blocks(reference, manifest)
     long = sum(port.words for port in manifest.input_ports) > _LONG
     count = _OF_LONG_SEQUENCES if long else _INVOCATIONS
     rng = np.random.default_rng(0)
@@ -51,7 +80,7 @@ def make_samples(reference: ModuleOp | None, manifest: Manifest) -> Samples:
         count,
         [part.view(port.dtype).reshape(-1, port.lanes) for part, port in packed],
         expected,
-        [TOLERANCE * float(np.abs(part[np.isfinite(part)]).max(initial=1e-2)) for part in expected],
+        list(map(_tolerance, expected)),
     )
 
 

@@ -4,13 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from dfc.hardware.target import DEVICES
 from dfc.support.arrays import PAD, Array, Shape
 from dfc.support.errors import ProjectError
+from dfc.support.frames import Frame
 from dfc.support.host_types import from_words, to_words, word_shape, word_type
 
 FORMAT_VERSION = 1
@@ -65,12 +66,20 @@ class Manifest:
     input_ports: list[Port]
     output_ports: list[Port]
     slots: list[Slot]
+    frames: Sequence[Frame] = ()
+    """If any, one for each input and then each output. Each tensor then has a port, whose beats are one block's."""
+    platform: str | None = None
+    profile: bool = False
+    """The Vitis platform that the source named, and whether linking should add profiling monitors."""
 
     def _check(self) -> None:
         if self.target not in DEVICES:
             raise ValueError(f"no target is called {self.target}")
         for tensor in (*self.inputs, *self.outputs, *self.params):
             np.dtype(tensor.dtype)
+        if self.frames:
+            self._check_frames()
+            return
         elements, words = sum(t.words for t in self.inputs), sum(port.words for port in self.output_ports)
         layouts = [(port, port.words, PAD, elements) for port in self.input_ports]
         layouts += [(tensor, tensor.words, 0, words) for tensor in self.outputs]
@@ -78,6 +87,15 @@ class Manifest:
             layout = item.layout
             if layout is None or len(layout) != length or ((layout < first) | (layout >= end)).any():
                 raise ValueError(f"the layout of {item.name} does not fit")
+
+    def _check_frames(self) -> None:
+        lengths = {frame.length for frame in self.frames[: len(self.inputs)]} | {None}
+        tensors, ports = self.inputs + self.outputs, self.input_ports + self.output_ports
+        for frame, tensor, port in zip(self.frames, tensors, ports, strict=True):
+            frame.check()
+            same = (frame.name, frame.shape, frame.dtype) == (tensor.name, tensor.shape, tensor.dtype)
+            if not same or frame.words != port.words or frame.length not in lengths:
+                raise ValueError(f"the frame of {tensor.name} does not fit")
 
     def pack(self, inputs: Mapping[str, Array], count: int) -> list[Array]:
         """The words of each input port, [invocations, words]."""
@@ -101,8 +119,11 @@ class Manifest:
         """One line for each tensor, port and slot."""
         lines = [f'  "format_version": {FORMAT_VERSION}', f'  "target": "{self.target}"']
         for field in fields(self)[1:]:
-            items = ",".join(f"\n    {json.dumps(_encoded(item))}" for item in getattr(self, field.name))
-            lines.append(f'  "{field.name}": [{items}{items and chr(10) + "  "}]')
+            if isinstance(value := getattr(self, field.name), list):
+                items = ",".join(f"\n    {json.dumps(_encoded(item))}" for item in cast("list[object]", value))
+                lines.append(f'  "{field.name}": [{items}{items and chr(10) + "  "}]')
+            elif value:
+                lines.append(f'  "{field.name}": {json.dumps(value)}')
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
     @staticmethod
@@ -116,7 +137,9 @@ class Manifest:
             )
             inward, outward = ([Port(**_decoded(p)) for p in found[key]] for key in ("input_ports", "output_ports"))
             slots = [Slot(**slot) for slot in found["slots"]]
-            manifest = Manifest(found["target"], inputs, outputs, params, inward, outward, slots)
+            frames = [Frame(**_decoded(frame)) for frame in found.get("frames", ())] or ()
+            link = found.get("platform"), found.get("profile", False)
+            manifest = Manifest(found["target"], inputs, outputs, params, inward, outward, slots, frames, *link)
             manifest._check()
             return manifest
         except (ValueError, KeyError, TypeError) as error:

@@ -4,7 +4,7 @@ import json
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,14 +14,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dfc.runtime.data import check_names, converted
+from dfc.runtime.lengths import sized_inputs
 from dfc.runtime.manifest import Manifest
 from dfc.support.arrays import Array
 from dfc.support.errors import EmulationError, ProjectError
+from dfc.support.frames import Frame
 
-_STEP, _LOAD, _STATS = range(3)  # as in include/dfc/host.cpp
+_STEP, _LOAD, _STATS, _RESIZE = range(4)  # as in include/dfc/host.cpp
 _REFUSED = 1  # the exit status of `fail`, in include/dfc/fibres.cpp
 _WORDS_AT_ONCE = 1 << 20
 
+Progress = Callable[[int, int], None]
 Prepare = Callable[[Mapping[str, Array]], Mapping[str, Array]]
 
 
@@ -34,27 +37,51 @@ class Session:
         self._errors = TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors)
 
-    def run(
-        self, inputs: Mapping[str, ArrayLike], progress: Callable[[int, int], None] | None = None
-    ) -> dict[str, Array]:
+    def run(self, inputs: Mapping[str, ArrayLike], progress: Progress | None = None) -> dict[str, Array]:
         """Run many invocations. Every array has a leading axis of them."""
         manifest = self._manifest
         check_names(list(inputs), manifest.inputs, "input", complete=True)
+        if manifest.frames:
+            return self._run_in_blocks(inputs, progress)
         arrays = {tensor.name: converted(inputs[tensor.name], tensor, leading=True) for tensor in manifest.inputs}
+        sizes = [port.words for port in manifest.input_ports + manifest.output_ports]
+        return manifest.unpack(self._exchange(arrays, manifest.pack, sizes, progress))
+
+    def _run_in_blocks(self, inputs: Mapping[str, ArrayLike], progress: Progress | None) -> dict[str, Array]:
+        frames, inward = self._manifest.frames, len(self._manifest.inputs)
+        arrays, lengths = sized_inputs(self._manifest, inputs)
+        sizes = list(map(Frame.total_words, frames, lengths))
+
+        def pack(part: Mapping[str, Array], _count: int) -> list[Array]:
+            return [frame.pack(part[frame.name]) for frame in frames[:inward]]
+
+        self._send(_RESIZE, 0, np.array(sizes, np.uint64))
+        outputs = zip(frames[inward:], self._exchange(arrays, pack, sizes, progress), lengths[inward:], strict=True)
+        return {frame.name: frame.unpack(words, length) for frame, words, length in outputs}
+
+    def _exchange(
+        self,
+        arrays: Mapping[str, Array],
+        pack: Callable[[Mapping[str, Array], int], list[Array]],
+        sizes: Sequence[int],
+        progress: Progress | None,
+    ) -> list[Array]:
+        """The words of each output port. `sizes` gives those of an invocation on every port, inputs first."""
         counts = {name: len(array) for name, array in arrays.items()}
         if len(set(counts.values())) > 1:
             raise ProjectError(f"the inputs differ in their number of invocations: {counts}")
-        count, sizes = min(counts.values(), default=1), [port.words for port in manifest.output_ports]
-        chunk = max(_WORDS_AT_ONCE // (sum(sizes) + sum(port.words for port in manifest.input_ports)), 1)
-        outputs = [np.empty((count, size), np.int32) for size in sizes]
+        count, chunk = min(counts.values(), default=1), max(_WORDS_AT_ONCE // max(sum(sizes), 1), 1)
+        outputs = [np.empty((count, size), np.int32) for size in sizes[len(self._manifest.input_ports) :]]
         for start in range(0, count, chunk):
             length = min(chunk, count - start)
-            self._send(_STEP, length, *manifest.pack({k: a[start : start + length] for k, a in arrays.items()}, length))
+            self._send(_STEP, length, *pack({k: a[start : start + length] for k, a in arrays.items()}, length))
             for output in outputs:
-                output[start : start + length] = np.frombuffer(self._receive(), np.int32).reshape(length, -1)
+                output[start : start + length] = np.frombuffer(self._receive(), np.int32).reshape(
+                    length, output.shape[1]
+                )
             if progress is not None:
                 progress(start + length, count)
-        return manifest.unpack(outputs)
+        return outputs
 
     def step(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """Run one invocation. The arrays have no axis of invocations."""

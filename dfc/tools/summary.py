@@ -21,6 +21,10 @@ def summary(report: Mapping[str, Any]) -> str:
         cycles = report[f"{name}_cycles"]
         distance = f"; {floor[f'{name}_ratio']:g} x the floor of {floor[f'{name}_cycles']:,}" if floor else ""
         lines.append(f"  {name:<11} {cycles:,} cycles ({duration(cycles, clock)}){distance}")
+    if "nominal_length" in report:
+        lines.append(
+            f"  length      given at run time; the figures are for {report['nominal_length']:,} elements or rows"
+        )
     used = [
         counted(count, RESOURCE_NAMES.get(name) or name)
         + (f" ({share(count / capacity[name])})" if name in capacity else "")

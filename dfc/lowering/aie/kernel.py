@@ -61,6 +61,7 @@ class KernelPrinter(CPrinter):
         ]
         self._last_writes = {access.declaration: access for access in accesses if access.writes}
         self._elements: dict[SSAValue, str] = {}
+        self._limits: dict[kernel.ForOp, str] = {}
         self._variables: set[SSAValue] = set()
         self.text |= {port.channel.result: port.name for port in self.ports}
         for array in self.arrays:
@@ -69,6 +70,8 @@ class KernelPrinter(CPrinter):
                     f"dfc::restore({array.name}_, {array.name}_initial, {array.name}_seen_, {array.name}_version);"
                 )
             self._view(array.op.result, array.name, f"{array.name}_", array.op.is_stored)
+        if any(isinstance(op, adf.DownshiftOp) for op in task.walk()):
+            self.line("dfc::wrap_and_round_down();")
         self.line("")
         self.block(task.body.block)
 
@@ -86,7 +89,7 @@ class KernelPrinter(CPrinter):
         if users(array, kernel.LoadOp) or users(array, kernel.StoreOp):
             kind = f"{'' if written else 'const '}v8{element_type(array)}*"
             # Single elements go through the array's own name, which a restricted pointer would forbid.
-            alone = not users(array, kernel.MoveOp)
+            alone = not users(array, kernel.MoveOp) and not _is_acquired_again(array)
             self.line(f"{kind}{' __restrict' * alone} {name} = ({kind}){elements};")
 
     def element(self, array: SSAValue, position: str) -> str:
@@ -105,7 +108,13 @@ class KernelPrinter(CPrinter):
             self.line(f"{self.text[value]} = {expression};")
         else:
             self.text[value] = self.names.numbered(stem)
-            kind = f"v8{element_type(value)}" if shape_of(value) else "unsigned"
+            kind = (
+                "v8acc80"
+                if value.type == adf.ACCUMULATOR
+                else f"v8{element_type(value)}"
+                if shape_of(value)
+                else "unsigned"
+            )
             self.line(f"{kind} {self.text[value]} = {expression};")
         self._variables.add(value)
 
@@ -148,7 +157,13 @@ class KernelPrinter(CPrinter):
                 self._define(
                     op.result, stem, f"fp{op.kind.data}({operands})", op.inputs[0] if roles[0] == "a" else None
                 )
-            case adf.SelectOp():
+            case adf.IntOp():
+                self._integer(op)
+            case adf.UpshiftOp():
+                self._define(op.result, "acc", f"lups({text[op.input]}, {int_of(op.places)})")
+            case adf.DownshiftOp():
+                self._define(op.result, "t", f"srs({text[op.input]}, {int_of(op.places)})")
+            case adf.SelectOp() | adf.SelectIntOp():
                 mask = f"0x{int_of(op.bits):02x}" if op.mask is None else text[op.mask]
                 self._define(op.result, "t", f"dfc::select({mask}, {text[op.then]}, {text[op.otherwise]})")
             case adf.LanewiseOp():
@@ -171,15 +186,32 @@ class KernelPrinter(CPrinter):
             case _:
                 super().op(op)
 
+    def _integer(self, op: adf.IntOp) -> None:
+        kind, roles = op.kind.data, adf.OPERANDS[op.kind.data]
+        kept = op.inputs[0] if roles[0] == "a" else None
+        if kind in adf.PRODUCTS:
+            operands = ", ".join(self._operand(role, value) for role, value in zip(roles, op.inputs, strict=True))
+            self._define(op.result, "acc", f"l{kind}8({operands})", kept)
+        else:
+            # These have 16 lanes. The last offsets are those of the upper eight, which go unused.
+            call = f"{kind}16({', '.join(self._operand('x', value) + ', 0' for value in op.inputs)})"
+            self._define(op.result, *(("mask", call) if kind == "lt" else ("t", f"ext_w({call}, 0)")), kept)
+
     def _last(self, op: stream.WriteOp) -> str:
         """The TLAST argument, which ends each invocation on a port."""
         if None not in op.declaration.readers or self._last_writes[op.declaration] is not op:
             return ""
         tests, loop = list[str](), ancestor(op, kernel.ForOp)
         while loop is not None:
-            tests.insert(0, f"{self.text[loop.body.block.args[0]]} == {int_of(loop.trips) - 1}")
+            last = int_of(loop.trips) - 1 if loop.count is None else f"{self._trips(loop)} - 1"
+            tests.insert(0, f"{self.text[loop.body.block.args[0]]} == {last}")
             loop = ancestor(loop, kernel.ForOp)
         return f", {' && '.join(tests) or 'true'}"
+
+    def _trips(self, loop: kernel.ForOp) -> str:
+        if loop not in self._limits:
+            self._limits[loop] = str(int_of(loop.trips)) if loop.count is None else self.names.claim("trips")
+        return self._limits[loop]
 
     def _loop(self, op: kernel.ForOp) -> None:
         block, trips, depth, outer = op.body.block, int_of(op.trips), 0, ancestor(op, kernel.ForOp)
@@ -190,7 +222,9 @@ class KernelPrinter(CPrinter):
             self._define(argument, "acc", self.text[initial])
         names = [self.text[argument] for argument in block.args[1:]]
         hints = f" chess_prepare_for_pipelining chess_loop_range({trips},)" * (op.pipelined is not None)
-        with self.braces(f"for (int {counter} = 0; {counter} < {trips}; ++{counter}){hints}"):
+        if op.count is not None:
+            self.line(f"const int {self._trips(op)} = ext_elem({self.text[op.count]}, 0);")
+        with self.braces(f"for (int {counter} = 0; {counter} < {self._trips(op)}; ++{counter}){hints}"):
             self.block(block)
             for name, value in zip(names, terminator(block, kernel.YieldOp).values, strict=True):
                 if self.text[value] != name:
@@ -201,6 +235,14 @@ class KernelPrinter(CPrinter):
 
 def _block_of(value: SSAValue) -> object:
     return value.owner.parent if isinstance(value.owner, Operation) else value.owner
+
+
+def _is_acquired_again(array: SSAValue) -> bool:
+    """Whether an inner block has its own pointer to the same buffer."""
+    op = array.owner
+    if not isinstance(op, adf.AcquireOp) or op.parent is None:
+        return False
+    return any(other is not op and op.parent.is_ancestor(other) for other in users(op.channel, adf.AcquireOp))
 
 
 def _is_constant(array: SSAValue) -> bool:

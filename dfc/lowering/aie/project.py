@@ -60,7 +60,7 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         "classes": list(classes.values()),
         "tasks": [task.label.data for task in model.tasks],
         "constructor": graph.lines,
-        "platform": model.target.platform,
+        "platform": manifest.platform or model.target.platform,
         "spelling": spelling,
         "invocations": samples.invocations,
         "tolerances": samples.tolerances,

@@ -6,7 +6,8 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from dfc.hardware.target import Target
+from dfc.dialects import host
+from dfc.passes.tile.given import adopt, target_for
 from dfc.passes.tile.search import Search
 from dfc.passes.writer import replace_body
 
@@ -18,6 +19,7 @@ class TilePass(ModulePass):
     The options are those of `dfc compile`. A nest that already has `unroll` keeps it.
 
     The search vectorises and places its candidates to time them. With `finish`, that work is kept.
+    A design that comes as tasks, as an AIEBLAS spec does, only gets its target.
     """
 
     name = "dfc-tile"
@@ -35,7 +37,11 @@ class TilePass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         options = {key: value for key, value in vars(self).items() if key not in ("target", "finish")}
-        search = Search(op, Target.of(kind=self.target, **options))
+        target = target_for(op, kind=self.target, **options)
+        if host.comes_as_tasks(op):
+            adopt(op, target)
+            return
+        search = Search(op, target)
         best = search.best()
         tiled = best.module if self.finish else search.tiled(best.candidate)
         replace_body(op, tiled.body.detach_block(0))

@@ -1,16 +1,17 @@
 """Brings operands to an AI Engine's lanes: by a load and the free lane selector where possible, else by a copy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from xdsl.ir import SSAValue
+from xdsl.ir import Block, SSAValue
 
 from dfc.analysis.elements import Elements, Kind
 from dfc.dialects import adf, kernel
-from dfc.dialects.common import F32, shape_of
+from dfc.dialects.common import F32, I32, DType, dtype_of, shape_of
 from dfc.dialects.kernel import Row
 from dfc.hardware.devices import LANES
+from dfc.passes.vectorize.aie_integer import integer_instruction
 from dfc.passes.vectorize.builder import KernelBuilder
 from dfc.support.arrays import PAD, Array, in_rows, numbered
 
@@ -50,21 +51,33 @@ class Pattern:
 class CoreBuilder(KernelBuilder):
     def __init__(self, elements: Elements) -> None:
         super().__init__(elements, LANES, lambda _rows, _lanes: None)
-        self._literals: dict[str, tuple[SSAValue, int]] = {}
+        self._literals: dict[tuple[str, DType], tuple[SSAValue, int]] = {}
 
-    def literal(self, value: float) -> SSAValue:
+    def literal(self, value: float, dtype: DType = F32) -> SSAValue:
         if value.hex() == (0.0).hex():
-            return self.once("zero", lambda: kernel.SplatOp(0, LANES, F32))
-        if value.hex() not in self._literals:
-            self.declare_literals([value])
-        array, row = self._literals[value.hex()]
+            return self.once(("zero", dtype), lambda: kernel.SplatOp(0, LANES, dtype))
+        self.declare_literals([value], dtype)
+        array, row = self._literals[value.hex(), dtype]
         return self.load(array, (None, row))
 
-    def declare_literals(self, values: Sequence[float]) -> None:
-        new = {value.hex(): value for value in values if value.hex() not in (*self._literals, (0.0).hex())}
-        if new:
-            array = self.filled("literals", self.elements.constant(np.repeat([[v] for v in new.values()], LANES, 1)))
+    def declare_literals(self, values: Sequence[float], dtype: DType = F32) -> None:
+        wanted = {(value.hex(), dtype): value for value in values if value.hex() != (0.0).hex()}
+        if new := {key: value for key, value in wanted.items() if key not in self._literals}:
+            rows = self.elements.constant(np.repeat([[value] for value in new.values()], LANES, 1), dtype)
+            array = self.filled("literals", rows)
             self._literals |= {key: (array, row) for row, key in enumerate(new)}
+
+    def instruction(self, kind: str, operands: Sequence[SSAValue]) -> SSAValue:
+        if dtype_of(operands[0]) == I32:
+            return integer_instruction(self, kind, operands)
+        return self.value(adf.FpOp(kind, operands))
+
+    def counted_loop(self, nominal_trips: int, count: SSAValue, body: Callable[[], None]) -> None:
+        block = Block(arg_types=[kernel.INDEX])
+        with self.inside(block):
+            body()
+            self.add(kernel.YieldOp())
+        self.add(kernel.ForOp(nominal_trips, (), block, False, count))
 
     def load(self, array: SSAValue, row: Row) -> SSAValue:
         return self.once((array, row), lambda: kernel.LoadOp(array, row))
@@ -75,7 +88,11 @@ class CoreBuilder(KernelBuilder):
 
     def plain(self, value: SSAValue) -> SSAValue:
         """`value` in a register of its own, rather than as a selection of lanes."""
-        return self.once(("plain", value), lambda: adf.FpOp("shuffle", [value])) if adf.selector(value) else value
+        if not adf.selector(value):
+            return value
+        return self.once(
+            ("plain", value), lambda: (adf.FpOp if dtype_of(value) == F32 else adf.IntOp)("shuffle", [value])
+        )
 
     def select(self, vectors: Sequence[SSAValue], lanes: Array, shift: SSAValue | None = None) -> SSAValue:
         return self.once((*vectors, lanes.tobytes(), shift), lambda: kernel.ShuffleOp(vectors, lanes, shift))
@@ -104,8 +121,6 @@ class CoreBuilder(KernelBuilder):
             return False
         low, high = np.where(fixed == PAD, fixed[..., :1], fixed).min(-1), fixed.max(-1)
         aligned = not (moving % LANES).any()
-        if self.elements.dtype(table) != F32:
-            return aligned and bool((addresses % LANES == np.arange(LANES))[wanted].all())
         if aligned:
             rows = np.sort(np.where(fixed == PAD, fixed[..., :1], fixed) // LANES)
             return not any(looped) or bool(np.count_nonzero(np.diff(rows), axis=-1).max() < _MOST_ROWS_IN_A_LOOP)

@@ -2,17 +2,20 @@
 
 from collections import Counter as Tally
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from math import prod
 
 import numpy as np
 from xdsl.ir import SSAValue
 
-from dfc.analysis.expression import Expr, walk
-from dfc.analysis.graph import Compute, blocked
+from dfc.analysis.expression import Expr, literal, walk
+from dfc.analysis.graph import Compute, Graph, blocked
 from dfc.dialects import adf
+from dfc.dialects.common import F32, I32
 from dfc.dialects.functions import REDUCTIONS
 from dfc.dialects.locations import describe
 from dfc.hardware.devices import LANES
+from dfc.passes.vectorize.aie_integer import BITWISE, bitwise
 from dfc.passes.vectorize.aie_math import expand
 from dfc.passes.vectorize.aie_memory import CoreBuilder, Counter, Cursor, Pattern
 from dfc.support.arrays import Array, ceil_div, widened
@@ -133,11 +136,18 @@ class Nest:
         """The pattern of a table of addresses that spans the results."""
         return Pattern.of(self._in_blocks(self._arranged(addresses)), self.looped)
 
+    @cached_property
+    def _identity(self) -> Expr:
+        assert self._total is not None
+        dtype = Graph(self.core.elements).dtype(self._total)
+        return literal(REDUCTIONS[self._total.op].identity_in(dtype), dtype)
+
     def _prepare(self) -> None:
         """Pack the constants, and copy the operands that cannot be loaded as they lie."""
         core = self.core
-        identities = [REDUCTIONS[self._total.op].identity] if self._total else []
-        core.declare_literals([expr.value for expr in self._body if expr.op == "literal"] + identities)
+        literals = [expr for expr in self._body if expr.op == "literal"] + ([self._identity] if self._total else [])
+        for dtype in (F32, I32):
+            core.declare_literals([expr.value for expr in literals if expr.dtype == dtype], dtype)
         for expr in self._body:
             if expr.op == "read":
                 table = self._arranged(expr.table)
@@ -202,7 +212,7 @@ class Nest:
                     slot, here = n * self._partials + step % self._partials, [*at, step, n]
                     if ragged and isinstance(at[-1], int) and first + step == self._steps - 1:
                         value = core.plain(self._value(term, here, {}))
-                        value = core.value(adf.SelectOp((1 << ragged) - 1, value, core.literal(kind.identity)))
+                        value = core.value(adf.select((1 << ragged) - 1, value, self._value(self._identity, here, {})))
                         sums[slot] = self._instruction(kind.combine, sums[slot], value)
                     else:
                         sums[slot] = self._combine(kind.combine, sums[slot], term, here, {})
@@ -216,7 +226,7 @@ class Nest:
         sums: Sequence[SSAValue] = [
             core.plain(self._value(start[0], self._after(cursor, n), {}))
             if start and not partial and not self._across
-            else core.literal(kind.identity)
+            else self._value(self._identity, cursor, {})
             for n in range(self._jam)
             for partial in range(self._partials)
         ]
@@ -239,7 +249,9 @@ class Nest:
         if expr.op == "read":
             return core.fetch(self._patterns[expr], at)
         if expr.op == "literal":
-            return core.literal(expr.value)
+            return core.literal(expr.value, expr.dtype)
+        if expr.op in BITWISE:
+            return bitwise(core, expr, core.plain(self._value(expr.args[0], at, done)))
         if expr.op in ("add", "sub", "min", "max"):
             a, b = expr.args
             if expr.op != "sub" and not self._fuses(b) and (self._fuses(a) or a.op == "literal"):
@@ -248,7 +260,7 @@ class Nest:
         args = [self._value(arg, at, done) for arg in expr.args]
         if expr.op == "if_less":
             mask = self._instruction("lt", *args[:2])
-            return core.value(adf.SelectOp(mask, *map(core.plain, args[2:])))
+            return core.value(adf.select(mask, *map(core.plain, args[2:])))
         if expr.op in _LANEWISE:
             return core.value(adf.LanewiseOp(_LANEWISE[expr.op], core.plain(args[0])))
         if expr.op == "bitcast":
@@ -273,7 +285,7 @@ class Nest:
             value if adf.suits(role, value) else self.core.plain(value)
             for role, value in zip(roles, values, strict=True)
         ]
-        return self.core.value(adf.FpOp(kind, values))
+        return self.core.instruction(kind, values)
 
 
 def result_addresses(compute: Compute, start: np.int64) -> Array:

@@ -21,7 +21,7 @@ from dfc.passes.vectorize.aie_memory import CoreBuilder, Cursor
 from dfc.passes.vectorize.aie_nest import Nest, jammable, result_addresses
 from dfc.passes.vectorize.aie_updates import result_rows, updates_in_place
 from dfc.passes.writer import replace_body
-from dfc.support.arrays import PAD, Array, distinct
+from dfc.support.arrays import PAD, Array, distinct, in_rows
 from dfc.support.errors import SourceError
 
 STRAIGHT_LINE = (128, 32, 4)
@@ -35,7 +35,9 @@ _LONGEST_UNROLLED_TRANSFER = 16
 
 def vectorize_task(task: stream.TaskOp, graph: Graph, target: Target) -> None:
     recurrent = graph.states or any(loop.carries for loop in graph.loops)
-    for longest in (_IN_A_RECURRENCE,) * bool(recurrent) + STRAIGHT_LINE:
+    lengths = (_IN_A_RECURRENCE,) * bool(recurrent) + STRAIGHT_LINE
+    # Blocks of a run-time length are long, and gain nothing from straight-line code.
+    for longest in lengths[-2:] if any(loop.count is not None for loop in graph.loops) else lengths:
         replace_body(task, _Task(graph, longest).build())
         if sum(1 for _ in task.walk()) < _SURELY_FITS or time_alone(task).program_bytes <= PROGRAM_BYTES * 0.95:
             break
@@ -129,7 +131,7 @@ class _Task:
             elif _is_direct(statement, sends=True):
                 raise SourceError("a direct send must follow its nest")
             elif isinstance(statement, Loop):
-                self._loop(statement)
+                self._loop(statement, held)
             elif statement.channel.kind != "buffer" and statement.sends:
                 self._send(statement)
             elif statement.channel.kind != "buffer":
@@ -146,12 +148,22 @@ class _Task:
         for buffer in held:
             core.add(adf.ReleaseOp(buffer))
 
-    def _loop(self, loop: Loop) -> None:
+    def _loop(self, loop: Loop, held: list[SSAValue]) -> None:
         core = self.core
         for carry in loop.carries:
             self._copy(carry.initial, core.addresses(carry.elements).flat[0])
         self._worked = True  # from the second trip on
-        core.loop(loop.trips, lambda _trip, _carried: self._scope(loop.body, loop.carries), may_pipeline=False)
+        counts = list[SSAValue]()
+        if loop.count is not None:
+            self._mover(in_rows(loop.count, LANES)).emit(lambda _n, _at, count: counts.append(core.plain(count)))
+        used = {statement.channel.value for statement in loop.body if isinstance(statement, Transfer)}
+        for buffer in [buffer for buffer in held if producer(buffer, adf.AcquireOp).channel in used]:
+            held.remove(buffer)
+            self._release(buffer)
+        if counts:
+            core.counted_loop(loop.trips, counts[0], lambda: self._scope(loop.body, loop.carries))
+        else:
+            core.loop(loop.trips, lambda _trip, _carried: self._scope(loop.body, loop.carries), may_pipeline=False)
         for carry in loop.carries:
             self._overlay(carry.final, carry.elements)
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "dfc/adf_model.h"
-#include "dfc/intrinsics.h"
+#include "dfc/integer_intrinsics.h"
 
 #define DFC_PORT_TYPE(type, port_kind, direction)                          \
     template <typename T>                                                  \

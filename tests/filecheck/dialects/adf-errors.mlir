@@ -55,7 +55,7 @@ stream.task "t" {
 
 // -----
 
-// CHECK: error: kernel.shuffle: on an AI Engine only adf.fp can use a shuffle
+// CHECK: error: kernel.shuffle: on an AI Engine only adf.fp and adf.int can use a shuffle
 stream.target {kind = "aie"}
 stream.task "t" {
   %z = kernel.splat <f32[] [0.0]> : vector<8xf32>

@@ -62,7 +62,8 @@ adf::return_code adf::graph::run(int iterations) {
             continue;
         }
         node->host_count = words_expected(node);
-        node->words_in_invocation = node->host_count / iterations;
+        const dfc::emu::Port* from = node->in[0]->nets[0]->from;
+        node->words_in_invocation = from->kind == dfc::emu::Kind::kBuffer ? from->words : node->host_count / iterations;
         node->host_words = new uint32_t[node->host_count];
         outputs.push_back(node);
     }

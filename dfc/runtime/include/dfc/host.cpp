@@ -11,7 +11,7 @@ bool recording = true;
 
 namespace {
 
-enum Command { kStep, kLoad, kStats };  // as in session.py
+enum Command { kStep, kLoad, kStats, kResize };  // as in session.py
 
 struct Counter {
     std::string group, name;
@@ -79,6 +79,13 @@ int Host::serve() {
             load(argument, receive(slot_words_.at(argument)));
             recording = true;
             reply(nullptr, 0);
+        } else if (header[0] == kResize) {
+            for (auto* ports : {&input_words_, &output_words_}) {
+                for (size_t& words : *ports) {
+                    const Words halves = receive(2);
+                    words = halves[0] | uint64_t(halves[1]) << 32;
+                }
+            }
         } else {
             const std::string text = statistics(invocations);
             reply(text.data(), text.size());
