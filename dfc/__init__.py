@@ -7,24 +7,53 @@ design.report["latency_cycles"], design.run({"x": samples}), design.write("out")
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from dfc.support.errors import DfcError, EmulationError, FitError, ProjectError, SourceError, TrainingError
+from dfc.support.errors import (
+    DfcError,
+    EmulationError,
+    FitError,
+    MismatchError,
+    ProjectError,
+    SourceError,
+    TrainingError,
+)
 
 if TYPE_CHECKING:
-    from dfc.api import Design, Point, compile, explore, load, open_project, pipeline, read_params
+    from dfc.api import Design, Point, compile, explore, load, open_project, pipeline, read_params, verify
+    from dfc.dialects import make_context
+    from dfc.dialects.activations import Activation
+    from dfc.dialects.arithmetic import Arithmetic, Complex
+    from dfc.dialects.blas import Routines
+    from dfc.dialects.builder import Builder
+    from dfc.dialects.builders import RnnBuilder, StreamBuilder
     from dfc.pipelines import Insertion
+    from dfc.runtime.project import Project
+    from dfc.runtime.timing import Pace
     from dfc.training.descent import Trained, train
     from dfc.training.options import Training
     from dfc.training.subnetworks import subnetwork
+    from dfc.verification import Verification
 
 __all__ = [
-    "Design", "DfcError", "EmulationError", "FitError", "Insertion", "Point", "ProjectError", "SourceError",
-    "Trained", "Training", "TrainingError",
-    "compile", "explore", "load", "open_project", "pipeline", "read_params", "subnetwork", "train",
+    "Activation", "Arithmetic", "Builder", "Complex", "Design", "DfcError", "EmulationError", "FitError", "Insertion",
+    "MismatchError", "Pace", "Point", "Project", "ProjectError", "RnnBuilder", "Routines", "SourceError",
+    "StreamBuilder", "Trained", "Training", "TrainingError", "Verification",
+    "compile", "explore", "load", "make_context", "open_project", "pipeline", "read_params", "subnetwork", "train",
+    "verify",
 ]  # fmt: skip
 _HOMES = {
+    "Activation": "dialects.activations",
+    "Arithmetic": "dialects.arithmetic",
+    "Builder": "dialects.builder",
+    "Complex": "dialects.arithmetic",
     "Insertion": "pipelines",
+    "Pace": "runtime.timing",
+    "RnnBuilder": "dialects.builders",
+    "Routines": "dialects.blas",
+    "StreamBuilder": "dialects.builders",
     "Trained": "training.descent",
     "Training": "training.options",
+    "Verification": "verification",
+    "make_context": "dialects",
     "subnetwork": "training.subnetworks",
     "train": "training.descent",
 }

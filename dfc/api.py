@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from xdsl.passes import ModulePass, PassPipeline
 
     from dfc.pipelines import Insertion
+    from dfc.verification import Verification
+    from dfc.verification.runs import Data
 
 Source: TypeAlias = "str | PathLike[str] | ModuleOp | ModelProto"
 
@@ -120,6 +122,27 @@ def compile(
     vectorised = any(op.dialect_name() == "kernel" for op in reference.walk())
     files = lower(module, None if vectorised else reference) | (source_copy(source) if train else {})
     return Design(files, module, reference, steps)
+
+
+def verify(
+    source: Source,
+    *,
+    inputs: Data | None = None,
+    expected: Data | None = None,
+    tolerance: float | None = None,
+    progress: Callable[[str], None] | None = None,
+    **options: Any,
+) -> Verification:
+    """Compile with these options, run the emitted code, and compare. A difference raises MismatchError.
+
+    The inputs are random unless given. The reference is dfc's NumPy interpreter on the source, which is first held
+    against `expected`, if that is given. `tolerance` is a share of each output's largest magnitude.
+    """
+    from dfc.lowering.samples import TOLERANCE
+    from dfc.verification import check
+
+    design, allowed = compile(source, progress=progress, **options), TOLERANCE if tolerance is None else tolerance
+    return check(design, design.reference, design.passes, inputs, expected, allowed, progress or (lambda _: None))
 
 
 def pipeline(name: str, passes: Sequence[Insertion] = (), **options: str | float) -> PassPipeline:

@@ -1,6 +1,7 @@
 """A NumPy-like way to write `la` programs, for front ends and for other compilers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
 from math import prod
 
 import numpy as np
@@ -10,7 +11,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from dfc.dialects import la
-from dfc.dialects.common import F32, dtype_of, shape_of, tensor
+from dfc.dialects.common import F32, dtype_of, ints, require, shape_of, tensor
 from dfc.dialects.locations import describe
 from dfc.support.arrays import Array, numbered
 from dfc.support.errors import SourceError
@@ -29,6 +30,16 @@ class Builder:
         self.location: LocationAttr = UnknownLoc()
         self._block = self.module.body.block
         self._count = 0
+        self._within = "module"
+
+    @contextmanager
+    def inside(self, block: Block, of: str) -> Generator[Block]:
+        """Append to `block` for a while. It is the body `of` a "module", "task", "loop" or "nest"."""
+        outer, self._block, self._within = (self._block, self._within), block, of
+        try:
+            yield block
+        finally:
+            self._block, self._within = outer
 
     def add(self, make: Callable[[], Operation]) -> Sequence[SSAValue]:
         """Append the op that `make` builds, and give its results."""
@@ -36,7 +47,7 @@ class Builder:
             op = make()
             for result in op.results:
                 check_shape(shape_of(result))
-        except (VerifyException, SourceError) as error:
+        except (VerifyException, SourceError, ValueError) as error:
             raise SourceError(str(error), describe(self.location)) from None
         self._count += 1
         if self._count > MAX_OPS:
@@ -55,15 +66,12 @@ class Builder:
         self.add(lambda: la.OutputOp(name, value, wide, host=host))
 
     def constant(self, values: ArrayLike) -> SSAValue:
-        return self.add(lambda: la.ConstantOp(np.asarray(values, F32)))[0]
+        return self.add(lambda: la.ConstantOp(np.asarray(values, F32), self._within == "nest"))[0]
 
     def param(self, name: str, values: ArrayLike, origin: str | None = None) -> SSAValue:
         """A param stands outside any loop, wherever it is first used."""
-        inner, self._block = self._block, self.module.body.block
-        try:
+        with self.inside(self.module.body.block, "module"):
             return self.add(lambda: la.ParamOp(name, np.asarray(values, F32), origin))[0]
-        finally:
-            self._block = inner
 
     def state(self, name: str, initial: SSAValue) -> SSAValue:
         return self.add(lambda: la.StateOp(name, initial))[0]
@@ -115,19 +123,56 @@ class Builder:
             return self.reshape(values[0], table.shape)
         return self.add(lambda: la.ReindexOp(values, table))[0]
 
+    def generic(
+        self,
+        label: str,
+        indices: str,
+        operands: Sequence[SSAValue],
+        body: Callable[..., SSAValue],
+        unroll: Sequence[int] | None = None,
+    ) -> SSAValue:
+        """A loop nest. `indices` reads as in `numpy.einsum`, such as "ij,j->i"; the result's loops come first.
+
+        `body` gets one element of each operand, and makes the result's with `map` and `accumulate`.
+        """
+        given, _, kept = indices.replace(" ", "").partition("->")
+        words, loops = given.split(","), list(dict.fromkeys(kept + given.replace(",", "")))
+
+        def make() -> la.GenericOp:
+            require(list(map(len, words)) == [len(shape_of(v)) for v in operands], f"'{indices}' must index each axis")
+            extents = {
+                c: n for word, v in zip(words, operands, strict=True) for c, n in zip(word, shape_of(v), strict=True)
+            }
+            require(extents.keys() == set(loops) and len(set(kept)) == len(kept), f"'{indices}' has a bad result")
+            used = [(value, sorted(map(loops.index, word))) for value, word in zip(ordered, words, strict=True)]
+            op = la.GenericOp(label, tuple(extents[letter] for letter in loops), len(kept), used, block)
+            op.unroll = None if unroll is None else ints(unroll)
+            op.verify_()
+            return op
+
+        with self.inside(
+            Block(arg_types=[tensor((), dtype_of(value)).element_type for value in operands]), "nest"
+        ) as block:
+            result = body(*block.args)
+            self.add(lambda: la.YieldOp(result))
+        orders = [np.argsort([loops.index(letter) for letter in word]).tolist() for word in words]
+        ordered = [v if o == sorted(o) else self.transpose(v, o) for v, o in zip(operands, orders, strict=False)]
+        return self.add(make)[0]
+
+    def accumulate(self, kind: str, term: SSAValue, initial: SSAValue | None = None) -> SSAValue:
+        """In the body of `generic`: the reduction of `term` over the loops that the result lacks."""
+        return self.add(lambda: la.AccumulateOp(kind, term, initial))[0]
+
     def loop(
         self, trips: int, initial: Sequence[SSAValue], sequences: Sequence[SSAValue], body: LoopBody
     ) -> tuple[Sequence[SSAValue], Sequence[SSAValue]]:
         """`body(carried, items)` gives the next carried values and the items to collect; so does this, at the end."""
-        outer, count = self._block, len(initial)
-        if outer is not self.module.body.block:
+        count = len(initial)
+        if self._within == "loop":
             raise SourceError("a loop inside a loop is not supported", describe(self.location))
         items = [tensor(shape_of(value)[1:], dtype_of(value)) for value in sequences]
-        block = self._block = Block(arg_types=[value.type for value in initial] + items)
-        try:
+        with self.inside(Block(arg_types=[value.type for value in initial] + items), "loop") as block:
             carried, collected = body(block.args[:count], block.args[count:])
             self.add(lambda: la.YieldOp(*carried, *collected))
-        finally:
-            self._block = outer
         results = self.add(lambda: la.LoopOp(trips, initial, sequences, block))
         return results[:count], results[count:]

@@ -10,7 +10,7 @@ from math import ceil, gcd, isfinite, prod
 import numpy as np
 
 from dfc.hardware.network import Actor, Link, Network
-from dfc.hardware.pacing import Source, run_paced
+from dfc.hardware.pacing import Feed, Source, run_paced
 from dfc.hardware.summary import Trace
 from dfc.runtime.manifest import Manifest
 from dfc.support.arrays import Array
@@ -79,7 +79,7 @@ def pace(content: bytes | None, manifest: Manifest, latency: int, interval: int,
     try:
         network, depths = _load(content)
         count = _invocations(network, source, values, latency, offered)
-        found = run_paced(network, depths, source, _needs(network, manifest, values), values, count)
+        found = run_paced(network, depths, source, _feeds(network, manifest), values, count)
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         found = None
     if found is None:
@@ -103,12 +103,15 @@ def _invocations(network: Network, source: Source, values: int, latency: int, of
     return max(min(wanted, int(200 * _LONGEST / offered)), _FEWEST_INVOCATIONS)
 
 
-def _needs(network: Network, manifest: Manifest, values: int) -> dict[int, Array]:
+def _feeds(network: Network, manifest: Manifest) -> dict[int, Feed]:
     """Each input comes in C order, in step with the largest. A beat waits for the latest value that it holds."""
-    needed = [-(-np.arange(1, tensor.words + 1) * values // tensor.words) for tensor in manifest.inputs]
-    by_word, layouts = np.concatenate([*needed, [1]]), {port.name: port.layout for port in manifest.input_ports}
-    return {
-        n: np.maximum.accumulate(by_word[layouts[actor.name]].reshape(len(actor.trace.events), -1).max(1))
-        for n, actor in enumerate(network.actors)
-        if actor.role == "input"
-    }
+    largest = max(manifest.inputs, key=lambda tensor: prod(tensor.shape))
+    needed = [-(-np.arange(1, t.words + 1) * prod(largest.shape) // t.words) for t in manifest.inputs]
+    needs = np.concatenate([*needed, [1]])  # padding is -1, the last entry
+    paced = np.concatenate([*(np.full(tensor.words, tensor is largest) for tensor in manifest.inputs), [False]])
+    layouts, feeds = {port.name: np.asarray(port.layout) for port in manifest.input_ports}, dict[int, Feed]()
+    for n, actor in enumerate(network.actors):
+        if actor.role == "input":
+            beats = layouts[actor.name].reshape(len(actor.trace.events), -1)
+            feeds[n] = Feed(np.maximum.accumulate(needs[beats].max(1)), paced[beats].sum(1))
+    return feeds

@@ -35,3 +35,16 @@ class EmulationError(DfcError):
 
 class TrainingError(DfcError):
     """Training was asked for with impossible settings, or its loss or weights stopped being finite."""
+
+
+class MismatchError(DfcError):
+    """A design's results differ from its reference.
+
+    `stage` is the first at which they do: "source", the name of a pass, or "emitted code". `output`, `invocation` and
+    `index` say which element. `op` and `place` name the first wrong value of the program, where that could be found.
+    """
+
+    def __init__(self, message: str, stage: str, output: str, invocation: int, index: tuple[int, ...]) -> None:
+        super().__init__(message)
+        self.stage, self.output, self.invocation, self.index = stage, output, invocation, index
+        self.op: str | None = None

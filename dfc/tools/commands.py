@@ -17,6 +17,7 @@ from dfc.tools.progress import status
 from dfc.tools.summary import front_table, summary, vendor_table
 from dfc.tools.training_commands import network_options, training_options, training_summary
 from dfc.tools.training_commands import train_command as train_command
+from dfc.tools.verify_command import run_verify
 from dfc.training.subnetworks import widened
 
 
@@ -45,6 +46,10 @@ def compile_command(options: Namespace) -> None:
     if options.train:
         print(training_summary(design.reference))
     print(f"Wrote {options.output}")
+
+
+def verify_command(options: Namespace) -> None:
+    run_verify(options, _design_options(options) | {"goal": options.goal})
 
 
 def run_command(options: Namespace) -> None:

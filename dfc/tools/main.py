@@ -54,6 +54,16 @@ def _parser() -> argparse.ArgumentParser:
     compile_.add_argument("--goal", choices=GOALS, help="what to optimise (default: latency)")
     compile_.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the project's folder")
 
+    verify = command("verify", "compile, run the emitted code, and compare it with the reference")
+    _add_design_options(verify)
+    verify.add_argument("--goal", choices=GOALS, help="what to optimise (default: latency)")
+    verify.add_argument("--input", type=Path, metavar="IN.npz", help="one array for each input (default: random)")
+    verify.add_argument("--expected", type=Path, metavar="OUT.npz", help="your own results, to check the reference")
+    verify.add_argument(
+        "--tolerance", type=float, metavar="SHARE", help="of an output's largest magnitude (default: 1e-4)"
+    )
+    verify.add_argument("-o", "--output", type=Path, metavar="DIR", help="write the project if it passes")
+
     run = command("run", "run a project's sources in the emulator")
     run.add_argument("project", type=Path, metavar="DIR")
     run.add_argument("--input", type=Path, required=True, metavar="IN.npz", help="one array for each input")

@@ -122,5 +122,5 @@ def _edge(wires: Sequence[Wire], chain: Sequence[Node], start: float, end: float
         bend = y0 + (y1 - y0) // 3
         path += f"{'L' if path else 'M'}{x0:g} {y0}C{x0:g} {bend} {x1:g} {bend} {x1:g} {y1}"
     depths = [wire.depth for wire in wires]
-    label = "\N{EN DASH}".join(map(str, sorted({min(depths), max(depths)}))) if wires[0].kind == "stream" else ""
+    label = "\N{EN DASH}".join(map(str, sorted({min(depths), max(depths)}))) if any(depths) else ""
     return Edge(wires, path, label, (end + 6, y1 - 9 if down else y1 + 17))
