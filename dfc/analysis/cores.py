@@ -1,7 +1,8 @@
 """Times the kernels of an AI Engine design, once for each kind of task and way of sharing banks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
+from itertools import combinations
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -12,7 +13,8 @@ from dfc.dialects import adf, kernel, stream
 from dfc.dialects.common import ops_in
 from dfc.dialects.kinds import Kinds
 from dfc.hardware.aie_core import CoreTiming, time_core
-from dfc.hardware.summary import Trace, operations
+from dfc.hardware.summary import Loop, Op, Trace, operations
+from dfc.support.arrays import ceil_div
 
 
 class CoreTimer:
@@ -47,3 +49,18 @@ class CoreTimer:
                 holders[bank].add(originals[value])
         sets = set(map(frozenset, holders.values()))
         return frozenset(each for each in sets if not any(each < other for other in sets))
+
+
+def rivalries(body: Body, trips: int = 1) -> Counter[tuple[object, object]]:
+    """About how many cycles a kernel would lose if two of its arrays or buffers shared a bank."""
+    ops = [item for item in body if isinstance(item, Op)]
+    accesses = Counter(op.memory.holder for op in ops if op.memory is not None)
+    kinds = Counter(op.kind for op in ops)
+    busy = max(kinds["float"], kinds["store"], kinds["load"] // 2, *accesses.values())
+    found = Counter[tuple[object, object]]()
+    for (first, a), (second, b) in combinations(accesses.items(), 2):
+        # Even with cycles to spare, accesses that wait for each other lengthen the schedule a little.
+        found[first, second] = trips * max(a + b - busy, 0) + ceil_div(trips * min(a, b), 16)
+    for loop in (item for item in body if isinstance(item, Loop)):
+        found += rivalries(loop.body, trips * loop.trips)
+    return found

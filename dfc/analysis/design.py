@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from dfc.analysis.cores import CoreTimer
-from dfc.analysis.links import HLS_DEPTH, links_of, token_words
+from dfc.analysis.links import HLS_DEPTH, links_of, token_cycles
 from dfc.analysis.memory import locks_of, memory_map, reloadable_arrays
 from dfc.analysis.tasks import Body, summarise
 from dfc.analysis.update import time_update
@@ -78,7 +78,7 @@ class DesignModel:
             writer, readers = channel.writer, channel.readers
             if writer is None or None in readers:
                 accesses = actors[places[writer or readers[0]]].trace.events[:, 1] == n
-                cycles = token_words(channel) if self.target.kind == "aie" else 1
+                cycles = token_cycles(channel) if self.target.kind == "aie" else 1
                 trace = Trace(cycles, np.array([[0, n, writer is None, 0]], np.int64)).repeated(int(accesses.sum()))
                 places[None] = len(actors)
                 actors.append(Actor(channel.label.data, trace, "output" if writer else "input"))
@@ -167,7 +167,11 @@ def _with_length(item: Op | Loop, old: int, new: int) -> Op | Loop:
     return replace(item, repeats=new) if item.pipelined else replace(item, trips=new)
 
 
-def time_alone(task: stream.TaskOp) -> aie_core.CoreTiming:
+def summary_alone(task: stream.TaskOp) -> Body:
     """An AI Engine task, before the design around it is placed."""
     channels = {access.operands[0]: n for n, access in enumerate(stream.accesses_in(task))}
-    return aie_core.time_core(summarise(task, "aie", channels, entry.POINTS))
+    return summarise(task, "aie", channels, entry.POINTS)
+
+
+def time_alone(task: stream.TaskOp) -> aie_core.CoreTiming:
+    return aie_core.time_core(summary_alone(task))

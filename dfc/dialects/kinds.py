@@ -53,14 +53,14 @@ def check_kinds(module: ModuleOp) -> Kinds:
         with blaming(task):
             require(task.like is None or task.like in models, f"no task {task.like} has code of its own")
             require(task.like is None or stream.target_of(module).kind == "aie", "`like` is for the aie target")
-    kinds, form = Kinds(module), cache(lambda task: _form(task, kinds))
+    kinds, form = Kinds(module), cache(_form)
     for task, model in kinds.models.items():
         if task is not model:
             with blaming(task):
                 for op in task.body.block.ops:
                     require(isinstance(op, _DECLARATIONS), f"a task that is like another cannot hold {op.name}")
-                for what, theirs in form(model).items():
-                    require(form(task)[what] == theirs, f"the {what} differ from those of task {model.label}")
+                for what, theirs in form(model, kinds).items():
+                    require(form(task, kinds)[what] == theirs, f"the {what} differ from those of task {model.label}")
                 _check_tables(model, kinds.counterparts(task))
     return kinds
 

@@ -70,6 +70,7 @@ def _check_target(op: Operation, target: Target) -> None:
         require(op.kind.data == "stream", f"channel {op.label} must be a stream in HLS")
         require(32 * lanes_of(op.beat) <= limit, f"channel {op.label} is wider than {limit} bits")
         require(len(op.readers) == 1, f"channel {op.label} can have only one reader in HLS")
+        require(op.narrow is None, "`narrow` is for the aie target")
         require(0 not in ints_of(op.depths), "a depth must be at least 1 in HLS")
 
 

@@ -154,6 +154,7 @@ class ChannelOp(IRDLOperation):
 
     `depths` gives each reader's FIFO depth in beats; on an AI Engine that is on top of what the route holds. There,
     `column` is a port's interface column, and `fifos` has a column, a row and an offset for each FIFO kept in memory.
+    A `narrow` port has 64 bits rather than 128, and so half the rate.
     A `service` channel is for entry points alone; an end of it that no task takes is the host's.
 
     %c = stream.channel "hidden" "stream" depths [2] : !stream.channel<vector<8xf32>>
@@ -165,11 +166,12 @@ class ChannelOp(IRDLOperation):
     service = opt_prop_def(UnitAttr)
     depths = opt_prop_def(Ints)
     column = opt_prop_def(Int)
+    narrow = opt_prop_def(UnitAttr)
     fifos = opt_prop_def(Ints)
     result = result_def(ChannelType)
     assembly_format = (
-        "$label $kind (`service` $service^)? (`depths` $depths^)? (`column` $column^)? (`fifos` $fifos^)? "
-        "attr-dict `:` type($result)"
+        "$label $kind (`service` $service^)? (`depths` $depths^)? (`column` $column^)? "
+        "(`narrow` $narrow^)? (`fifos` $fifos^)? attr-dict `:` type($result)"
     )
     traits = traits_def(HasParent(ModuleOp))
 
@@ -205,6 +207,7 @@ class ChannelOp(IRDLOperation):
         require(readers and writers[0] not in readers, f"channel {self.label} needs a reader other than its writer")
         alone = self.kind.data != "cascade" or (len(readers) == 1 and None not in (*writers, *readers))
         require(alone, f"cascade {self.label} must join exactly two tasks")
+        require(self.narrow is None or None in (*writers, *readers), "only a port can be narrow")
         depths = ints_of(self.depths)
         require(self.depths is None or len(depths) == len(readers), "`depths` needs one depth for each reader")
         require(min(depths, default=0) >= 0, "a depth cannot be negative")

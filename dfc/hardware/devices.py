@@ -41,6 +41,7 @@ SWITCH_FIFO_WORDS = 32  # deeper FIFOs take a DMA and tile memory
 CASCADE_DEPTH = 4
 PLIO_BITS = 128
 PLIO_INPUTS, PLIO_OUTPUTS = 2, 3  # of 128 bits, in each column
+PLIO_CHANNELS = 6  # of 64 bits, in each column and direction; for inputs, those with boundary registers
 LINKS = {(0, 1): 6, (0, -1): 4, (1, 0): 4, (-1, 0): 4}  # streams from a switch to its neighbour, by direction
 
 

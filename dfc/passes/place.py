@@ -1,19 +1,22 @@
 """dfc-place"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from itertools import product
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.passes import ModulePass
 
-from dfc.analysis.design import time_alone
+from dfc.analysis.cores import rivalries
+from dfc.analysis.design import beats_at_edge, summary_alone
 from dfc.analysis.memory import buffers_of, footprint, locks_of
 from dfc.analysis.tasks import byte_size
 from dfc.dialects import adf, kernel, stream
 from dfc.dialects.common import Ints, int_of, integer, ints, ints_of, ops_in, users
 from dfc.dialects.kinds import Kinds
 from dfc.dialects.locations import describe
+from dfc.hardware.aie_core import time_core
 from dfc.hardware.devices import HEAP_BYTES, STACK_BYTES
 from dfc.hardware.placement import Core, Net, place
 from dfc.hardware.tile_memory import Region
@@ -66,7 +69,8 @@ def _nets(module: ModuleOp, cores: dict[stream.TaskOp, Core]) -> dict[stream.Cha
     for channel in stream.channels_of(module):
         label, ends = channel.label.data, [end and cores[end] for end in (channel.writer, *channel.readers)]
         column = None if channel.column is None else int_of(channel.column)
-        nets[channel] = Net(label, channel.kind.data, ends[0], ends[1:], column)
+        narrow, traffic = channel.narrow is not None, beats_at_edge(channel)
+        nets[channel] = Net(label, channel.kind.data, ends[0], ends[1:], column, narrow=narrow, traffic=traffic)
         for task, acquire in sorted(buffers_of(channel).items(), key=lambda pair: not pair[1].writes):
             ping, pong = (_region(f"buffer {label}", byte_size(acquire.result), acquire.at, half, 1) for half in (0, 1))
             nets[channel].halves[cores[task]] = ping, pong
@@ -74,24 +78,37 @@ def _nets(module: ModuleOp, cores: dict[stream.TaskOp, Core]) -> dict[stream.Cha
 
 
 def place_design(module: ModuleOp) -> None:
+    kinds, target = Kinds(module), stream.target_of(module)
+    summaries = {task: summary_alone(task) for task, model in kinds.models.items() if task is model}
+    spills = {model: time_core(body).spill_bytes for model, body in summaries.items()}
     cores: dict[stream.TaskOp, Core] = {}
     regions: dict[kernel.ArrayOp | adf.StackOp, Region] = {}
-    alone = cache(time_alone)
-    for task, model in Kinds(module).models.items():
-        mine: dict[kernel.ArrayOp | adf.StackOp, Region] = dict([_stack(task, alone(model).spill_bytes)])
+    for task, model in kinds.models.items():
+        mine: dict[kernel.ArrayOp | adf.StackOp, Region] = dict([_stack(task, spills[model])])
         for array in ops_in(task.body.block, kernel.ArrayOp):
             name = f"the {array.label.data} array of task {task.label.data}"
             mine[array] = _region(name, footprint(array), array.at, locks=locks_of(array))
         cores[task] = _core(task, list(mine.values()))
         regions |= mine
     nets = _nets(module, cores)
-    place(stream.target_of(module).array, list(cores.values()), list(nets.values()))
+    rivals = {model: rivalries(body) for model, body in summaries.items()}
+    for task, core in cores.items():
+        held: dict[object, Sequence[Region]] = {}
+        for theirs, own in kinds.counterparts(task).items():
+            if isinstance(op := own.owner, kernel.ArrayOp | stream.ChannelOp):
+                held[theirs] = [regions[op]] if isinstance(op, kernel.ArrayOp) else nets[op].halves.get(core, ())
+        pairs = rivals[kinds.models[task]].items()
+        core.rivals = [(*pair, cycles) for (a, b), cycles in pairs for pair in product(held[a], held[b])]
+    # Only latency depends on the length of streams.
+    enough = target.budget["tiles"] if target.goal == "latency" else 0
+    place(target.array, list(cores.values()), list(nets.values()), enough)
     for task, core in cores.items():
         task.at = ints(core.at)
     for op, region in regions.items():
         op.at = _address(region)
     for channel, net in nets.items():
         channel.column = None if net.column is None else integer(net.column)
+        channel.narrow = UnitAttr() if net.narrow else None
         for acquire in users(channel.result, adf.AcquireOp):
             if (task := stream.task_of(acquire)) is not None:
                 acquire.at = _address(*net.halves[cores[task]])

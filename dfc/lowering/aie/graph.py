@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from dfc.analysis.design import DesignModel
+from dfc.analysis.links import port_bits
 from dfc.analysis.memory import buffers_of, in_memory
 from dfc.analysis.tasks import byte_size
 from dfc.dialects import adf, stream
 from dfc.dialects.common import int_of, ints_of, ops_in
 from dfc.dialects.locations import describe, origin
-from dfc.hardware.devices import LANES, PLIO_BITS, VECTOR_BYTES
+from dfc.hardware.devices import LANES, VECTOR_BYTES
 from dfc.lowering.aie.kernel import KernelArray, KernelPrinter
 from dfc.lowering.aie.spelling import Spelling
 from dfc.lowering.c_printer import initialiser
@@ -95,7 +96,7 @@ class GraphPrinter:
         name, kind, lines, writer = channel.label.data, channel.kind.data, self.lines, channel.writer
         if writer is None or None in channel.readers:
             plio, end = ("input", "out") if writer is None else ("output", "in")
-            lines.append(f'{name} = {plio}_plio::create("{name}", plio_{PLIO_BITS}_bits, "data/{name}.txt");')
+            lines.append(f'{name} = {plio}_plio::create("{name}", plio_{port_bits(channel)}_bits, "data/{name}.txt");')
             lines.append(f"location<PLIO>({name}) = shim({int_of(channel.column)});")
             self._ends[channel, None] = f"{name}.{end}[0]"
         fifos, buffers = iter(ints_of(channel.fifos)), buffers_of(channel)

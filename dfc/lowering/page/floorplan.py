@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dfc.analysis.design import DesignModel
-from dfc.analysis.links import tile_of
-from dfc.analysis.memory import buffers_of, memory_map
+from dfc.analysis.links import is_shared, tiles_of
+from dfc.analysis.memory import memory_map
 from dfc.dialects import stream
 from dfc.dialects.common import ints_of
 from dfc.hardware.devices import MEMORY_BYTES, Tile
@@ -48,8 +48,8 @@ class Floorplan:
         regions = defaultdict[tuple[int, ...], list[tuple[str, int, int]]](list)
         for at, size, kind in sorted(memory_map(model.module)):
             regions[at[:2]] += [(kind, offset, size) for offset in at[2:]]
-        ends = {c: [tile_of(c, end) for end in (c.writer, *c.readers)] for c in model.channels}
-        shared = {c for c in ends if _is_shared(c)}
+        ends = {c: tiles_of(c) for c in model.channels}
+        shared = {c for c in ends if is_shared(c)}
         wired = [c for c in ends if c.kind.data != "cascade" and c not in shared]
         routes: dict[stream.ChannelOp, Sequence[tuple[Tile, Tile]]] = dict.fromkeys(wired, ())
         with suppress(FitError):  # IR that was placed by hand need not be routable
@@ -103,17 +103,15 @@ class Floorplan:
         return "".join([*(f"M{switch(here)}L{switch(there)}" for here, there in hops), *map(tap, ends)])
 
     def _link(self, writer: Tile, reader: Tile, shared: bool) -> str:
-        """From the side of one tile to the side of its neighbour."""
+        """From the side of one tile to the side of its neighbour. Two that share a buffer may be further apart."""
         (x, y), east, north = self.corner(writer), reader[0] - writer[0], reader[1] - writer[1]
+        if abs(east) + abs(north) > 1:
+            (to_x, to_y), (start, end) = self.corner(reader), ((0.9, 0.9), (1, 0), (0, 1))[east]
+            y, to_y = y + self.tile_height * (north < 0), to_y + self.tile_height * (north > 0)
+            return f"M{x + int(WIDTH * start)} {y}L{to_x + int(WIDTH * end)} {to_y}"
         if east:
             return f"M{x + WIDTH * (east > 0)} {y + self.tile_height * (4 if shared else 3) // 5}h{east * GUTTER}"
         return f"M{x + WIDTH // 2} {y + self.tile_height * (north < 0)}v{-north * GUTTER}"
-
-
-def _is_shared(channel: stream.ChannelOp) -> bool:
-    """Whether it is a buffer that both its ends address, so that it needs no route."""
-    places = [acquire.at for acquire in buffers_of(channel).values()]
-    return len(channel.readers) == 1 and len(places) == 2 and places[0] == places[1]
 
 
 def _cell(tile: Tile, corner: tuple[int, int], part: Part | None, regions: Sequence[tuple[str, int, int]]) -> Cell:

@@ -10,7 +10,6 @@ from xdsl.dialects.builtin import ModuleOp
 
 from dfc.analysis.graph import Channel, Compute, Graph, Loop, Statement, Transfer
 from dfc.hardware.devices import CORE_STREAMS, DMA_CHANNELS, LANES
-from dfc.hardware.placement import Core, Net, place
 from dfc.hardware.target import Target
 from dfc.passes.tile.channels import Route, aie_routes
 from dfc.passes.tile.layouts import aie_layout, hls_layout
@@ -20,9 +19,6 @@ from dfc.passes.tile.wiring import Task, Wiring, write_wiring
 from dfc.support.arrays import next_power_of_two, widened
 from dfc.support.errors import FitError
 from dfc.support.names import Names
-
-_CROWDED = 100
-"""With more channels than this, routing often fails, and is worth trying before the costly steps."""
 
 
 @dataclass
@@ -53,29 +49,11 @@ def _route_aie(graph: Graph, plan: Plan) -> tuple[Moves, list[Route]]:
     return moves, aie_routes(moves.moves, plan, graph.elements)
 
 
-def _check_wiring(routes: Sequence[Route], target: Target) -> None:
-    """Place and route the tasks without their memory. Raises FitError if even that fails."""
-    tasks = sorted({task for route in routes for task, _ in route.ports})
-    cores = {task: Core(str(task), []) for task in tasks}
-    nets = [
-        Net(
-            f"from task {route.moves[0].source}",
-            route.kind,
-            cores.get(route.moves[0].source),
-            list(map(cores.get, route.receivers)),
-        )
-        for route in routes
-    ]
-    place(target.array, list(cores.values()), nets)
-
-
 def write_network(graph: Graph, plan: Plan | Wiring, target: Target) -> ModuleOp:
     if isinstance(plan, Wiring):
         return write_wiring(plan, target)
     aie = target.kind == "aie"
     moves, routes = _route_aie(graph, plan) if aie else _route_hls(graph, plan)
-    if aie and len(routes) > _CROWDED:
-        _check_wiring(routes, target)
     programs = defaultdict[int, list[_Entry]](list)
     for time, loop, piece in moves.pieces:
         programs[piece.task].append(_Entry(time, piece.compute, loop))

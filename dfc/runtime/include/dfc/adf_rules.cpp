@@ -21,7 +21,7 @@ struct TileUse {
 };
 
 TileUse tiles[kColumns][kRows];
-int plio_channels[kColumns][2];
+int plio_channels[kColumns][2], wide_inputs[kColumns];
 
 TileUse& tile_at(const Location& at, const char* owner) {
     if (at.column < 0 || at.column >= kColumns || at.row < 0 || at.row >= kRows) {
@@ -105,8 +105,9 @@ void check_kernel(const Node* kernel) {
 void check_plio(const Node* plio) {
     const int column = plio->tile.at[0].column, inward = plio->in.empty();
     if (column < kFirstPortColumn || column > kLastPortColumn) fail("column %d, of %s, has no PL interface", column, plio->name);
-    // Of 64-bit channels, a column has six out, and two aligned pairs with registers in.
-    if ((plio_channels[column][inward] += plio->plio_bits > 64 ? 2 : 1) > (inward ? 4 : 6)) {
+    // Of 64-bit channels, a column has six out, and six in that have registers, among which are two aligned pairs.
+    const bool wide = plio->plio_bits > 64;
+    if ((plio_channels[column][inward] += 1 + wide) > 6 || (wide_inputs[column] += wide && inward) > 2) {
         fail("column %d has too many ports in one direction", column);
     }
     for (const Net* net : plio->arguments[0]->nets) {
