@@ -12,8 +12,8 @@ from dfc.analysis.links import HLS_DEPTH, links_of, token_cycles
 from dfc.analysis.memory import locks_of, memory_map, reloadable_arrays
 from dfc.analysis.tasks import Body, summarise
 from dfc.analysis.update import time_update
-from dfc.dialects import entry, stream
-from dfc.dialects.common import ints_of, lanes_of, shape_of, users
+from dfc.dialects import entry, kernel, stream
+from dfc.dialects.common import int_of, ints_of, lanes_of, ops_in, users
 from dfc.dialects.la.training import update_of
 from dfc.hardware import aie_core
 from dfc.hardware.devices import PROGRAM_BYTES
@@ -38,7 +38,7 @@ class Figures:
 def beats_at_edge(channel: stream.ChannelOp) -> int:
     """The beats that a port carries in each invocation."""
     accesses = users(channel.result, stream.Access)
-    return sum(shape_of(op.payload)[0] for op in accesses if isinstance(op.parent_op(), ModuleOp))
+    return sum(op.beats for op in accesses if isinstance(op.parent_op(), ModuleOp))
 
 
 class DesignModel:
@@ -61,7 +61,9 @@ class DesignModel:
     @cached_property
     def sample(self) -> Network:
         """The network, with a long sequence cut short if only loops over it and the host pass its items."""
-        if self._trips <= 3 * _SAMPLE_TRIPS:
+        loops = (loop for task in self.tasks for loop in ops_in(task.body.block, kernel.ForOp))
+        # Which of two run-time lengths takes longer would change if only one were cut.
+        if self._trips <= 3 * _SAMPLE_TRIPS or any(loop.count and int_of(loop.trips) != self._trips for loop in loops):
             return self.network
         short = self._network(_SAMPLE_TRIPS)
         return short if short.balanced else self.network

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from dfc.dialects import adf, entry, kernel, la, stream, vitis
+from dfc.dialects import adf, entry, host, kernel, la, stream, vitis
 from dfc.dialects.address_rules import check_addresses
 from dfc.dialects.common import F32, ancestor, dtype_of, int_of, ints_of, lanes_of, ops_in, require, shape_of
 from dfc.dialects.kinds import Kinds, check_kinds
@@ -29,6 +29,7 @@ def check_network(module: ModuleOp) -> None:
         with blaming(op):
             _check_position(op)
             _check_target(op, target)
+    host.check_frames(module)
     _check_beats(module, check_kinds(module))
     if target.kind == "aie":
         _check_overlaps(module)
@@ -61,6 +62,9 @@ def _check_position(op: Operation) -> None:
 
 
 def _check_target(op: Operation, target: Target) -> None:
+    counted = isinstance(op, host.FrameOp) or (isinstance(op, kernel.ForOp) and op.count is not None)
+    counted |= isinstance(op, la.LoopOp) and op.counted is not None
+    require(target.kind == "aie" or not counted, "run-time lengths are for the aie target")
     wanted = _TARGET_OF_DIALECT.get(op.dialect_name() or "", target.kind)
     require(wanted == target.kind, f"this op is for the {wanted} target, not for {target.kind}")
     if target.kind == "aie":
@@ -125,7 +129,7 @@ def _check_beats(module: ModuleOp, kinds: Kinds) -> None:
     control = cache(vitis.PipelineOp.control)
 
     def beats(access: stream.Access) -> int:
-        count = shape_of(access.payload)[0] if len(shape_of(access.payload)) == 2 else 1
+        count = access.beats
         pipeline = ancestor(access, vitis.PipelineOp)
         if pipeline is not None:
             count *= pipeline.active(access, control(pipeline)).size * int_of(pipeline.repeats, 1)

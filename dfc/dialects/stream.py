@@ -229,6 +229,11 @@ class Access(IRDLOperation):
     def payload(self) -> SSAValue:
         return self.operands[1] if self.writes else self.results[0]
 
+    @property
+    def beats(self) -> int:
+        shape = shape_of(self.payload)
+        return shape[0] if len(shape) == 2 else 1
+
     def verify_(self) -> None:
         beat, payload = self.declaration.beat, self.payload
         single = isinstance(self, ReadOp | WriteOp)
