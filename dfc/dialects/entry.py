@@ -19,9 +19,10 @@ POINTS: dict[str, Mode | None] = {
     "clear": Mode.TRAIN,
     "update": Mode.TRAIN,
     "save_weights": Mode.SAVE_WEIGHTS,
+    "reply": None,
 }
 """In the order that they run, each with the flag that asks for it. The invocations come before the update."""
-AFTER_THE_STEP = ("update", "save_weights")
+AFTER_THE_STEP = ("update", "save_weights", "reply")
 ARGUMENTS = {"rate": F32, "count": I32}
 
 

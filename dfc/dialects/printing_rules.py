@@ -38,7 +38,8 @@ _CPP_WORDS = CPP_KEYWORDS | _words(
 
 PROJECT_WORDS = _CPP_WORDS | _words(
     """
-    main dfc_top DFC_PROCESS hand_out_params count load params step i j k l m n p q Design versions init run wait end
+    main dfc_top DFC_PROCESS hand_out_params run_samples update_params memory mode rate loss
+    count load params step i j k l m n p q Design versions init run wait end
     update address aie_tile async buffer cascade connect dimensions dma_fifo fifo fifo_depth heap_size input_plio
     kernel location output_plio parameter PLIO ratio runtime shim single_buffer source stack stack_size stream tile
     window

@@ -42,7 +42,7 @@ class Timeline:
                     self._writers[channel] = actor
                 times = run.read[links[actor]] if actor in links else run.written[next(iter(links.values()))]
                 self._times[actor][mine] = times
-        roles = [actor.role for actor in network.actors]
+        roles = [actor.role if len(actor.trace.events) else "idle" for actor in network.actors]
         start = min((int(t[0]) for t, role in zip(self._times, roles, strict=True) if role == "input"), default=0)
         ends = {n: run.finished[n][0] for n, role in enumerate(roles) if role == "output"}
         self._last = max(ends, key=ends.__getitem__)

@@ -14,6 +14,7 @@ from dfc.dialects.locations import describe, origin
 from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
 from dfc.support.names import Names, inert
+from dfc.support.training import Mode
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -56,6 +57,11 @@ def initialiser(values: Array) -> str:
 def linear(offset: int, terms: Sequence[tuple[str, int]]) -> str:
     parts = [name if stride == 1 else f"{stride} * {grouped(name)}" for name, stride in terms if stride]
     return " + ".join(parts + [str(offset)] * bool(offset or not parts)).replace("+ -", "- ")
+
+
+def asked(need: Mode) -> str:
+    """The test of whether a call's mode has any of these flags."""
+    return f"mode & {grouped(' | '.join(f'dfc::{flag.name}' for flag in need))}"
 
 
 def grouped(expression: str) -> str:

@@ -12,12 +12,15 @@ from xdsl.ir import Operation, SSAValue
 
 from dfc.analysis.design import beats_at_edge
 from dfc.analysis.memory import reloadable_arrays
+from dfc.analysis.modes import needs
 from dfc.dialects import host, kernel, la, stream
 from dfc.dialects.common import dtype_of, lanes_of, ops_in, shape_of
 from dfc.dialects.la.program import host_type
+from dfc.dialects.la.training import is_stored, update_of
 from dfc.dialects.locations import describe
 from dfc.interpreter import Interpreter
-from dfc.runtime.manifest import Manifest, Port, Slot, Tensor
+from dfc.lowering.image import image_of, loaded_arrays, service_channels
+from dfc.runtime.manifest import WHOLE_PARAM, Manifest, Port, Slot, Tensor
 from dfc.support.arrays import PAD, Array, numbered
 from dfc.support.errors import SourceError
 from dfc.support.host_types import host_shape
@@ -28,6 +31,8 @@ class Edge:
         self._module = module
         self.slots = [array for task in stream.tasks_of(module) for array in reloadable_arrays(task)]
         """The arrays that the host can load, in the order of the manifest."""
+        self._loaded = loaded_arrays(module) if update_of(module) else {}
+        self.slots += self._loaded
         self._numbers: dict[SSAValue, Array] = {}
         self.manifest = _describe_frames(module) if host.frame_ops(module) else self._describe()
 
@@ -56,6 +61,7 @@ class Edge:
         inputs, outputs = ops_in(block, la.InputOp), ops_in(block, la.OutputOp)
         if not outputs:
             raise SourceError("the program has no output")
+        inputs.sort(key=lambda op: op.role is not None)
         self._number([op.result for op in inputs])
         self._number([value for channel in outward for value in by_channel[channel]])
 
@@ -64,7 +70,7 @@ class Edge:
                 channel.label.data, dtype_of(channel.beat).name, beats_at_edge(channel), lanes_of(channel.beat), layout
             )
 
-        return Manifest(
+        manifest = Manifest(
             stream.target_of(self._module).kind,
             [_tensor(op, op.result) for op in inputs],
             [replace(_tensor(op, op.value), layout=self._table(op.value).ravel()) for op in outputs],
@@ -74,22 +80,49 @@ class Edge:
                 for channel in inward
             ],
             [port(channel) for channel in outward],
-            [
-                Slot(
-                    prod(shape_of(array.result)),
-                    array.is_stored,
-                    [op.port.data for op in _slice([array]) if isinstance(op, la.ParamOp)],
-                )
-                for array in self.slots
+            [Slot(prod(shape_of(array.result)), array.is_stored, _params_of(array)) for array in self.slots],
+        )
+        return self._with_training(manifest, inputs, outputs) if self._loaded else manifest
+
+    def _with_training(self, plain: Manifest, inputs: Sequence[la.InputOp], outputs: Sequence[la.OutputOp]) -> Manifest:
+        module, chain = self._module, service_channels(self._module)
+        needed = {op.label.data: need for op, need in needs(module).items()} if plain.target == "hls" else {}
+        trained = {op.port.data for op in self._trained}
+
+        def having(ops: Sequence[la.InputOp | la.OutputOp], tensors: list[Tensor], role: bool) -> list[Tensor]:
+            return [tensor for op, tensor in zip(ops, tensors, strict=True) if (op.role is not None) == role]
+
+        def flagged(port: Port) -> Port:
+            need = needed.get(port.name)
+            return port if need is None else replace(port, flags=[str(flag.name) for flag in need])
+
+        return replace(
+            plain,
+            inputs=having(inputs, plain.inputs, False),
+            labels=having(inputs, plain.inputs, True),
+            outputs=having(outputs, plain.outputs, False),
+            layers=having(outputs, plain.outputs, True),
+            params=[replace(tensor, trained=tensor.name in trained or None) for tensor in plain.params],
+            input_ports=list(map(flagged, plain.input_ports)),
+            output_ports=list(map(flagged, plain.output_ports)),
+            slots=[],
+            image=image_of(module, self._loaded, [slot.params for slot in plain.slots]),
+            service=[
+                Port(channel.label.data, "float32", 1, lanes_of(channel.beat)) for channel in chain[:1] + chain[-1:]
             ],
         )
+
+    @property
+    def _trained(self) -> list[la.ParamOp]:
+        return [op for op in ops_in(self._module.body.block, la.ParamOp) if is_stored(op)]
 
     @cached_property
     def prepare(self) -> ModuleOp:
         """A program from the params to the contents of each slot."""
         copies: dict[SSAValue, SSAValue] = {}
-        ops = [op.clone(copies) for op in _slice(self.slots)]
+        ops = [op.clone(copies) for op in dict.fromkeys([*self._trained, *_slice(self.slots)])]
         ends = [la.OutputOp(str(n), copies[array.operands[0]]) for n, array in enumerate(self.slots)]
+        ends += [la.OutputOp(WHOLE_PARAM + op.port.data, copies[op.result]) for op in self._trained]
         return ModuleOp([*ops, *ends])
 
     @cached_property
@@ -122,6 +155,10 @@ def _describe_frames(module: ModuleOp) -> Manifest:
 def _tensor(port: la.InputOp | la.OutputOp | la.ParamOp, value: SSAValue) -> Tensor:
     dtype = host_type(port)
     return Tensor(port.port.data, host_shape(shape_of(value), dtype), dtype)
+
+
+def _params_of(array: kernel.ArrayOp) -> list[str]:
+    return [op.port.data for op in _slice([array]) if isinstance(op, la.ParamOp)]
 
 
 def _slice(arrays: Sequence[kernel.ArrayOp]) -> list[Operation]:

@@ -1,18 +1,21 @@
 """Test data for the vendor's simulators: seeded inputs, and the interpreter's answers."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from dfc.interpreter import interpret
+from dfc.interpreter import Interpreter, interpret
 from dfc.runtime.manifest import Manifest, Tensor
 from dfc.support.arrays import Array
 from dfc.support.host_types import from_words, to_words, word_shape, word_type
+from dfc.support.training import Mode, command_beat
 
 _INVOCATIONS, _OF_LONG_SEQUENCES = 4, 2
 _LONG = 1024
 """Words in an invocation."""
+_BATCHES, _RATE = 2, 2.0**-10
 TOLERANCE = 1e-4
 """Of an output port's largest magnitude."""
 
@@ -24,6 +27,9 @@ class Samples:
     expected: list[Array]
     """For each port, [beats, lanes]. Padding is NaN, which matches anything."""
     tolerances: list[float]
+    losses: Sequence[float] = ()
+    """For a design that trains: of each batch. On an AI Engine the last ports are then for commands and replies."""
+    rate: float = _RATE
 
 
 def _random(rng: np.random.Generator, tensor: Tensor, count: int) -> Array:
@@ -65,10 +71,14 @@ def make_samples(reference: ModuleOp | None, manifest: Manifest) -> Samples:
     long = sum(port.words for port in manifest.input_ports) > _LONG
     count = _OF_LONG_SEQUENCES if long else _INVOCATIONS
     rng = np.random.default_rng(0)
-    inputs = {tensor.name: _random(rng, tensor, count) for tensor in manifest.inputs}
-    outputs = {} if reference is None else interpret(reference, inputs or {"": np.zeros(count)})
+    inputs = {tensor.name: _random(rng, tensor, count) for tensor in manifest.all_inputs}
+    outputs, losses = dict[str, Array](), [np.nan] * _BATCHES * manifest.trains
+    if reference is not None and manifest.trains:
+        outputs, losses = _trained(reference, inputs, count)
+    elif reference is not None:
+        outputs = interpret(reference, inputs or {"": np.zeros(count)})
     words = np.full((count, sum(port.words for port in manifest.output_ports)), np.nan)
-    for tensor in manifest.outputs if outputs else ():
+    for tensor in (*manifest.outputs, *manifest.layers) if outputs else ():
         words[:, tensor.layout] = to_words(outputs[tensor.name], tensor.dtype).reshape(count, -1)
     ends = np.cumsum([port.words for port in manifest.output_ports])
     expected = [
@@ -76,12 +86,22 @@ def make_samples(reference: ModuleOp | None, manifest: Manifest) -> Samples:
         for part, port in zip(np.split(words, ends[:-1], 1), manifest.output_ports, strict=True)
     ]
     packed = zip(manifest.pack(inputs, count), manifest.input_ports, strict=True)
-    return Samples(
-        count,
-        [part.view(port.dtype).reshape(-1, port.lanes) for part, port in packed],
-        expected,
-        list(map(_tolerance, expected)),
-    )
+    given = [part.view(port.dtype).reshape(-1, port.lanes) for part, port in packed]
+    tolerances = list(map(_tolerance, expected))
+    if manifest.service:
+        command = command_beat(Mode.TRAIN, count // _BATCHES, _RATE)
+        given.append(np.array([command] * _BATCHES, np.float32))
+        expected.append(np.array([beat for loss in losses for beat in ([loss] + [0] * (len(command) - 1), command)]))
+        tolerances.append(_tolerance(np.array(losses)))
+    return Samples(count, given, expected, tolerances, losses)
+
+
+def _trained(reference: ModuleOp, inputs: Mapping[str, Array], count: int) -> tuple[dict[str, Array], list[float]]:
+    interpreter, steps, losses = Interpreter(reference), list[dict[str, Array]](), list[float]()
+    for batch in np.split(np.arange(count), _BATCHES):
+        steps += [interpreter.step({name: array[n] for name, array in inputs.items()}) for n in batch]
+        losses.append(interpreter.update(_RATE))
+    return {name: np.array([step[name] for step in steps]) for name in steps[0]}, losses
 
 
 def as_text(rows: Array, words_in_line: int) -> str:

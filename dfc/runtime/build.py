@@ -73,6 +73,8 @@ def _harness(manifest: Manifest) -> str:
             "dfc::emu::AieHost host(design);",
         ]
         lines += [f"host.add(design.{port.name}, {port.words});" for port in inputs + outputs]
+        if manifest.service:
+            lines.append(f"host.add_service({', '.join(f'design.{port.name}' for port in manifest.service)});")
         states = [n for n, slot in enumerate(manifest.slots) if slot.state]
         for n, slot in enumerate(manifest.slots):
             version = f"&design.versions[{states.index(n)}]" if slot.state else "nullptr"
@@ -80,11 +82,16 @@ def _harness(manifest: Manifest) -> str:
         lines += ["load_default_params();"] * bool(manifest.slots)
     else:
         lines = ['#include "src/top.cpp"', "#include <dfc/hls_host.h>", "int main() {", "dfc::emu::HlsHost host;"]
+        if manifest.trains:
+            sizes = (sum(block.words for block in manifest.image if block.weights == kind) for kind in (False, True))
+            lines[1] = "#include <dfc/hls_training_host.h>"
+            lines[3] = f"dfc::emu::HlsTrainingHost host({', '.join(map(str, sizes))});"
         for direction, ports in (("input", inputs), ("output", outputs)):
             lines += [f'auto& {p.name} = host.{direction}<{32 * p.lanes}>("{p.name}", {p.beats});' for p in ports]
         lines += [f"host.add_slot({slot.words});" for slot in manifest.slots]
         arguments = [port.name for port in inputs + outputs] + ["host.params", "load"] * bool(manifest.slots)
-        lines.append(f"host.set_top([&](int load, int count) {{ dfc_top({', '.join(arguments)}, count); }});")
+        takes, passes = ("auto... control", "control...") if manifest.trains else ("int load, int count", "count")
+        lines.append(f"host.set_top([&]({takes}) {{ dfc_top({', '.join(arguments)}, {passes}); }});")
     return "\n".join([*lines, "return host.serve();", "}", ""])
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from math import prod
 from typing import Any, cast
 
@@ -14,8 +14,10 @@ from dfc.support.errors import ProjectError
 from dfc.support.frames import Frame
 from dfc.support.host_types import from_words, to_words, word_shape, word_type
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, REPORT, PREPARE = "dfc.json", "report.json", "prepare.mlir"
+WHOLE_PARAM = "param "
+"""Starts the name of an output of prepare.mlir that is a trained param itself."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Tensor:
     """For an output: the word that each element is, among those of all output ports, end to end."""
     origin: str | None = None
     """For a param that is a weight of an ONNX model: which model and weight."""
+    trained: bool | None = None
 
     @property
     def words(self) -> int:
@@ -42,6 +45,8 @@ class Port:
     lanes: int
     layout: Array | None = None
     """For an input: the element that each word is, among those of all inputs, end to end; or padding."""
+    flags: Sequence[str] | None = None
+    """If it carries words only in some modes of a design that trains: those."""
 
     @property
     def words(self) -> int:
@@ -58,6 +63,26 @@ class Slot:
 
 
 @dataclass(frozen=True)
+class Block:
+    """In a design that trains, these take the place of slots: the rows of an array, in the image of all params."""
+
+    offset: int
+    rows: int
+    lanes: int
+    stride: int
+    weights: bool
+    """Otherwise it holds settings, such as masks, which are loaded apart."""
+    params: Sequence[str]
+
+    @property
+    def words(self) -> int:
+        return self.rows * self.stride
+
+    def pack(self, contents: Array) -> Array:
+        return np.pad(contents, ((0, 0), (0, self.stride - self.lanes))).ravel()
+
+
+@dataclass(frozen=True)
 class Manifest:
     target: str
     inputs: list[Tensor]
@@ -71,18 +96,36 @@ class Manifest:
     platform: str | None = None
     profile: bool = False
     """The Vitis platform that the source named, and whether linking should add profiling monitors."""
+    labels: Sequence[Tensor] = ()
+    layers: Sequence[Tensor] = ()
+    """In a design that trains: the inputs and outputs that a mode asks for. Labels are numbered after the inputs."""
+    image: Sequence[Block] = ()
+    service: Sequence[Port] = ()
+    """On an AI Engine, its ports for commands and for replies."""
+
+    @property
+    def trains(self) -> bool:
+        return bool(self.image)
+
+    @property
+    def trained_params(self) -> list[Tensor]:
+        return [tensor for tensor in self.params if tensor.trained]
+
+    @property
+    def all_inputs(self) -> list[Tensor]:
+        return [*self.inputs, *self.labels]
 
     def _check(self) -> None:
         if self.target not in DEVICES:
             raise ValueError(f"no target is called {self.target}")
-        for tensor in (*self.inputs, *self.outputs, *self.params):
+        for tensor in (*self.all_inputs, *self.outputs, *self.layers, *self.params):
             np.dtype(tensor.dtype)
         if self.frames:
             self._check_frames()
             return
-        elements, words = sum(t.words for t in self.inputs), sum(port.words for port in self.output_ports)
+        elements, words = sum(t.words for t in self.all_inputs), sum(port.words for port in self.output_ports)
         layouts = [(port, port.words, PAD, elements) for port in self.input_ports]
-        layouts += [(tensor, tensor.words, 0, words) for tensor in self.outputs]
+        layouts += [(tensor, tensor.words, 0, words) for tensor in (*self.outputs, *self.layers)]
         for item, length, first, end in layouts:
             layout = item.layout
             if layout is None or len(layout) != length or ((layout < first) | (layout >= end)).any():
@@ -99,11 +142,11 @@ class Manifest:
 
     def pack(self, inputs: Mapping[str, Array], count: int) -> list[Array]:
         """The words of each input port, [invocations, words]."""
-        columns = [to_words(inputs[t.name], t.dtype).reshape(count, -1).view(np.int32) for t in self.inputs]
+        columns = [to_words(inputs[t.name], t.dtype).reshape(count, -1).view(np.int32) for t in self.all_inputs]
         words = np.hstack([*columns, np.zeros((count, 1), np.int32)])  # padding is -1, the last column
         return [words.take(np.asarray(port.layout), 1) for port in self.input_ports]
 
-    def unpack(self, ports: Sequence[Array]) -> dict[str, Array]:
+    def unpack(self, ports: Sequence[Array], layers: bool = False) -> dict[str, Array]:
         words = np.hstack(ports)
         return {
             tensor.name: from_words(
@@ -112,7 +155,7 @@ class Manifest:
                 .reshape(-1, *word_shape(tensor.shape, tensor.dtype)),
                 tensor.dtype,
             )
-            for tensor in self.outputs
+            for tensor in (*self.outputs, *(self.layers if layers else ()))
         }
 
     def dumps(self) -> str:
@@ -140,6 +183,11 @@ class Manifest:
             frames = [Frame(**_decoded(frame)) for frame in found.get("frames", ())] or ()
             link = found.get("platform"), found.get("profile", False)
             manifest = Manifest(found["target"], inputs, outputs, params, inward, outward, slots, frames, *link)
+            kinds = {"labels": Tensor, "layers": Tensor, "image": Block, "service": Port}
+            training = {
+                key: [kind(**_decoded(item)) for item in found[key]] for key, kind in kinds.items() if key in found
+            }
+            manifest = replace(manifest, **training)
             manifest._check()
             return manifest
         except (ValueError, KeyError, TypeError) as error:

@@ -14,6 +14,7 @@ from dfc.runtime.folder import write_folder
 from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT, Manifest
 from dfc.runtime.session import Session
 from dfc.runtime.timing import TIMING, Pace, pace
+from dfc.runtime.training import TrainingSession
 from dfc.support.arrays import Array
 from dfc.support.errors import ProjectError
 from dfc.support.training import SOURCE_MODEL
@@ -60,7 +61,8 @@ class Project:
 
     def start(self) -> Session:
         """Start the design in the emulator, building it first if need be."""
-        return Session(build(self.files, self.manifest), self.manifest, self._prepare)
+        kind = TrainingSession if self.manifest.trains else Session
+        return kind(build(self.files, self.manifest), self.manifest, self._prepare)
 
     def run(self, inputs: Mapping[str, ArrayLike], params: Mapping[str, ArrayLike] | None = None) -> dict[str, Array]:
         """Run from the initial state. Every input and output has a leading axis of invocations."""

@@ -20,12 +20,16 @@ from dfc.support.arrays import Array
 from dfc.support.errors import EmulationError, ProjectError
 from dfc.support.frames import Frame
 
-_STEP, _LOAD, _STATS, _RESIZE = range(4)  # as in include/dfc/host.cpp
+_STEP, _LOAD, _STATS, _RESIZE, CALL = range(5)  # as in include/dfc/host.cpp
 _REFUSED = 1  # the exit status of `fail`, in include/dfc/fibres.cpp
-_WORDS_AT_ONCE = 1 << 20
+WORDS_AT_ONCE = 1 << 20
 
 Progress = Callable[[int, int], None]
 Prepare = Callable[[Mapping[str, Array]], Mapping[str, Array]]
+
+
+def _untrained() -> ProjectError:
+    return ProjectError("this design only infers; compile it with --train")
 
 
 class Session:
@@ -37,9 +41,13 @@ class Session:
         self._errors = TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors)
 
-    def run(self, inputs: Mapping[str, ArrayLike], progress: Progress | None = None) -> dict[str, Array]:
-        """Run many invocations. Every array has a leading axis of them."""
+    def run(
+        self, inputs: Mapping[str, ArrayLike], progress: Progress | None = None, *, layers: bool = False
+    ) -> dict[str, Array]:
+        """Run many invocations. Every array has a leading axis of them. With `layers`, hidden layers come too."""
         manifest = self._manifest
+        if layers:
+            raise _untrained()
         check_names(list(inputs), manifest.inputs, "input", complete=True)
         if manifest.frames:
             return self._run_in_blocks(inputs, progress)
@@ -70,7 +78,7 @@ class Session:
         counts = {name: len(array) for name, array in arrays.items()}
         if len(set(counts.values())) > 1:
             raise ProjectError(f"the inputs differ in their number of invocations: {counts}")
-        count, chunk = min(counts.values(), default=1), max(_WORDS_AT_ONCE // max(sum(sizes), 1), 1)
+        count, chunk = min(counts.values(), default=1), max(WORDS_AT_ONCE // max(sum(sizes), 1), 1)
         outputs = [np.empty((count, size), np.int32) for size in sizes[len(self._manifest.input_ports) :]]
         for start in range(0, count, chunk):
             length = min(chunk, count - start)
@@ -100,6 +108,20 @@ class Session:
         for n in slots:
             self._send(_LOAD, n, contents[str(n)])
             self._receive()
+
+    def train(self, inputs: Mapping[str, ArrayLike], labels: Mapping[str, ArrayLike], rate: float) -> float:
+        """Train on one batch, and give its loss from before the update. Labels have the names of their outputs."""
+        return self.train_batches(inputs, labels, None, rate)[0]
+
+    def train_batches(
+        self, inputs: Mapping[str, ArrayLike], labels: Mapping[str, ArrayLike], batch_size: int | None, rate: float
+    ) -> list[float]:
+        """Train on the samples in order, and give each batch's loss. The last batch may be short."""
+        raise _untrained()
+
+    def read_params(self) -> dict[str, Array]:
+        """The trained params, as they now are on the device."""
+        raise _untrained()
 
     @property
     def stats(self) -> dict[str, Any]:

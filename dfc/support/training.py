@@ -42,3 +42,7 @@ LARGEST_BATCH = 1 << 24
 """So that a float holds its size exactly."""
 BURST_WORDS = 16
 """In a word of an HLS design's memory port."""
+
+
+def command_beat(mode: Mode, count: int, rate: float) -> list[float]:
+    return [mode, count, rate, 0, 0, 0, 0, 0]

@@ -142,7 +142,7 @@ def test_a_run_does_not_overwrite_its_input(written, run, tmp_path):
         (r'"layout": \[\[0', '"layout": [[900', "does not fit"),
         ('"hls"', '"gpu"', "no target is called gpu"),
         ("float32", "real", "damaged"),
-        ('"format_version": 1', '"format_version": 99', "newer dfc"),
+        ('"format_version": 2', '"format_version": 99', "newer dfc"),
     ],
 )
 def test_a_damaged_manifest(written, run, edit, pattern, replacement, message):

@@ -48,7 +48,7 @@ class KernelPrinter(CPrinter):
     """Names depend on nothing outside the task, so that tasks that differ only in their data print the same."""
 
     def __init__(self, task: stream.TaskOp, spelling: Spelling) -> None:
-        super().__init__("run")
+        super().__init__("run", "mode", "count", "n")
         self.spelling = spelling
         accesses = stream.accesses_in(task)
         self.ports = [

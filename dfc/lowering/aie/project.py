@@ -9,10 +9,12 @@ from dfc.hardware.devices import PLIO_BITS
 from dfc.lowering.aie.graph import GraphPrinter, members
 from dfc.lowering.aie.kernel import KernelPrinter
 from dfc.lowering.aie.spelling import Spelling
+from dfc.lowering.aie.training import TrainingKernel
 from dfc.lowering.c_printer import initialiser, render
 from dfc.lowering.edge import Edge
 from dfc.lowering.samples import Samples, as_text
 from dfc.support.names import Names
+from dfc.support.training import Mode
 
 
 def _signature(printer: KernelPrinter) -> list[str]:
@@ -28,7 +30,7 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
     kernels: dict[stream.TaskOp, tuple[str, KernelPrinter]] = {}
     spelling = Spelling(model.target.release)
     for task in (task for task in model.tasks if task.like is None):
-        printer = KernelPrinter(task, spelling)
+        printer = (TrainingKernel if edge.manifest.trains else KernelPrinter)(task, spelling)
         signature, arrays, body = _signature(printer), members(printer), "\n".join(printer.lines)
         key = (body, *signature, *((array.name, array.element, array.words) for array in arrays))
         if key not in classes:
@@ -44,12 +46,12 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
     }
     graph, manifest = GraphPrinter(model, edge, kernels), edge.manifest
     files |= {f"src/{path}": text for path, text in graph.data_files.items()}
-    for n, array in enumerate(edge.slots):
+    for n, array in enumerate(edge.slots if manifest.slots else ()):
         if (contents := edge.contents(array)) is not None:
             files[f"src/weights/params{n}.inc"] = initialiser(contents)
     for folder, ports, data in (
-        ("data", manifest.input_ports, samples.inputs),
-        ("expected", manifest.output_ports, samples.expected),
+        ("data", [*manifest.input_ports, *manifest.service[:1]], samples.inputs),
+        ("expected", [*manifest.output_ports, *manifest.service[1:]], samples.expected),
     ):
         files |= {
             f"{folder}/{port.name}.txt": as_text(rows, PLIO_BITS // 32) for port, rows in zip(ports, data, strict=True)
@@ -63,6 +65,8 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         "platform": manifest.platform or model.target.platform,
         "spelling": spelling,
         "invocations": samples.invocations,
+        "samples": samples,
+        "modes": list(Mode),
         "tolerances": samples.tolerances,
     }
     for path in ("src/graph.h", "src/graph.cpp", "src/kernels/dfc_aie.h", "compare.awk", "Makefile", "README.md"):

@@ -5,28 +5,23 @@ from contextlib import contextmanager, nullcontext
 from math import prod
 
 import numpy as np
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from dfc.analysis.design import beats_at_edge
 from dfc.analysis.memory import reloadable_arrays
 from dfc.dialects import kernel, stream, vitis
-from dfc.dialects.common import F32, ancestor, dtype_of, int_of, ints_of, lanes_of, ops_in, shape_of, users
-from dfc.lowering.c_printer import COUNTERS, CPrinter, grouped, initialiser, linear, literals
+from dfc.dialects.common import int_of, ints_of, lanes_of, ops_in, shape_of
+from dfc.lowering.c_printer import COUNTERS, CPrinter, grouped, linear, literals
 from dfc.lowering.edge import Edge
+from dfc.lowering.hls.arrays import declare, element_type
 from dfc.lowering.hls.lanes import LANE, Lanes, subscript
-from dfc.support.arrays import Array
 
 _INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 _CALLS = {
     "neg": "-", "abs": "fabsf", "sqrt": "sqrtf", "exp": "expf", "log": "logf",
     "max": "dfc::max", "min": "dfc::min", "to_int": "dfc::to_int", "to_float": "static_cast<float>",
 }  # fmt: skip
-_LONGEST_INLINE_ARRAY = 8
 _LONGEST_EXPRESSION = 60
-
-
-def element_type(value: SSAValue | Attribute) -> str:
-    return "float" if dtype_of(value) == F32 else "int32_t"
 
 
 def is_port(channel: stream.ChannelOp) -> bool:
@@ -49,8 +44,12 @@ class ProcessPrinter(CPrinter):
         super().__init__("count", "load", "params", "step", "n", LANE, *(channel.label.data for channel in channels))
         self.data_files: dict[str, str] = {}
         self._task, self._vectors = task, dict[SSAValue, Lanes]()
+        self.extras: list[tuple[str, str]] = []
+        """Arguments besides its channels, each with its parameter."""
+        self._begin()
         for array in ops_in(task.body.block, kernel.ArrayOp):
-            self._declare(array, edge.contents(array))
+            name = self.text[array.result] = self.names.claim(array.label.data)
+            self.data_files |= declare(self, array, name, edge.contents(array), f"{task.label.data}_")
         if loaded := reloadable_arrays(task):
             with self.braces("if (load)"):
                 for array in loaded:
@@ -59,6 +58,13 @@ class ProcessPrinter(CPrinter):
             self.text[channel.result] = self.names.claim(f"{channel.label.data}_left")
             self.line(f"int64_t {self.text[channel.result]} = int64_t(count) * {beats_at_edge(channel)};")
         self.line("")
+        self._invocations()
+
+    def _begin(self) -> None:
+        """Name what the process gets from outside."""
+
+    def _invocations(self) -> None:
+        task = self._task
         if any(pipeline.repeats for pipeline in ops_in(task.body.block, vitis.PipelineOp)):
             self.block(task.body.block)
         else:
@@ -66,26 +72,6 @@ class ProcessPrinter(CPrinter):
                 self.line("#pragma HLS PIPELINE off")
                 self.line("#pragma HLS LOOP_TRIPCOUNT min=1 max=1")
                 self.block(task.body.block)
-
-    def _declare(self, array: kernel.ArrayOp, contents: Array | None) -> None:
-        name = self.text[array.result] = self.names.claim(array.label.data)
-        rows, lanes = shape_of(array.result)
-        head = f"static {'' if array.is_written else 'const '}{element_type(array.result)} {name}[{rows}][{lanes}]"
-        if contents is None:
-            self.line(f"{head} = {{}};")
-        elif contents.size <= _LONGEST_INLINE_ARRAY:
-            self.line(f"{head} = {{{', '.join(literals(contents))}}};")
-        else:
-            path = f"weights/{self._task.label.data}_{name}.inc"
-            self.data_files[path] = initialiser(contents)
-            self.lines += [f"    {head} = {{", f'#include "{path}"', "    };"]
-        storage = "registers" if array.storage is None else array.storage.data
-        self.line(f"#pragma HLS ARRAY_PARTITION variable={name} type=complete dim={0 if storage == 'registers' else 2}")
-        if storage != "registers":
-            reads = [ancestor(op, vitis.PipelineOp) for op in users(array.result, Operation) if op.results]
-            several = len(set(reads)) < len(reads)
-            kind = ("ram_1wnr" if several else "ram_s2p") if array.is_written else "rom_np" if several else "rom_1p"
-            self.line(f"#pragma HLS BIND_STORAGE variable={name} type={kind} impl={storage}")
 
     @contextmanager
     def _each_lane(self, lanes: int) -> Generator[None]:
@@ -185,9 +171,8 @@ class ProcessPrinter(CPrinter):
             case vitis.MapOp():
                 self._define(op.result, op.function.data, _expression(op, [self._read(value) for value in op.inputs]))
             case stream.ReadOp():
-                name, read = self.names.numbered("beat"), f"{op.declaration.label.data}.read()"
-                unpacked = f"dfc::unpack<{element_type(op.result)}, {lanes_of(op.result)}>({read})"
-                self.line(f"const auto {name} = {unpacked if is_port(op.declaration) else read};")
+                name = self.names.numbered("beat")
+                self.line(f"const auto {name} = {self._received(op)};")
                 vectors[op.result] = Lanes(f"{name}.lane", np.arange(lanes_of(op.result)))
             case stream.WriteOp():
                 name, channel, count = self.names.numbered("beat"), op.declaration.label.data, lanes_of(op.value)
@@ -197,6 +182,11 @@ class ProcessPrinter(CPrinter):
                 self.line(f"{channel}.write({word});")
             case _:
                 super().op(op)
+
+    def _received(self, op: stream.ReadOp) -> str:
+        read = f"{op.declaration.label.data}.read()"
+        unpacked = f"dfc::unpack<{element_type(op.result)}, {lanes_of(op.result)}>({read})"
+        return unpacked if is_port(op.declaration) else read
 
     def _shuffle(self, op: kernel.ShuffleOp) -> Lanes:
         lanes, sources = op.lanes.array, [self._vectors[value] for value in op.vectors]

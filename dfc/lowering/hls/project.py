@@ -4,12 +4,15 @@ from typing import Any
 
 from dfc.analysis.design import DesignModel
 from dfc.analysis.memory import reloadable_arrays
+from dfc.analysis.modes import needs
+from dfc.analysis.update import update_tasks
 from dfc.dialects import stream
 from dfc.dialects.common import ints_of
 from dfc.dialects.locations import describe
 from dfc.lowering.c_printer import render
 from dfc.lowering.edge import Edge
 from dfc.lowering.hls.process import ProcessPrinter, beat_type, channels_used, is_port
+from dfc.lowering.hls.training import TrainingProcess, top_values
 from dfc.lowering.samples import Samples, as_text
 from dfc.support.errors import SourceError
 
@@ -18,21 +21,25 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
     _check_forward(model)
     files: dict[str, str] = {}
     processes: list[dict[str, object]] = []
-    for task in model.tasks:
-        printer = ProcessPrinter(task, edge)
+    updates = update_tasks(model.module)
+    needed = needs(model.module) if updates else {}
+    for task in (*model.tasks, *updates):
+        printer = TrainingProcess(task, edge, needed) if updates else ProcessPrinter(task, edge)
         files |= {f"src/{path}": text for path, text in printer.data_files.items()}
         processes.append(
             {
                 "name": task.label.data,
                 "channels": [(channel.label.data, beat_type(channel)) for channel in channels_used(task)],
                 "slots": [edge.manifest.slots[edge.slots.index(array)].words for array in reloadable_arrays(task)],
+                "extras": printer.extras,
+                "updates": task in updates,
                 "body": "\n".join(printer.lines),
             }
         )
     manifest = edge.manifest
     for ports, data in ((manifest.input_ports, samples.inputs), (manifest.output_ports, samples.expected)):
         files |= {f"tb/{port.name}.txt": as_text(rows, port.lanes) for port, rows in zip(ports, data, strict=True)}
-    values = {
+    values: dict[str, object] = {
         "manifest": manifest,
         "report": report,
         "processes": processes,
@@ -42,7 +49,13 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         "period": f"{1000 / model.target.clock_mhz:.6g}",
         "invocations": samples.invocations,
         "tolerances": samples.tolerances,
+        "samples": samples,
     }
+    if updates:
+        top, data_files = top_values(model, edge)
+        values |= top
+        files |= {f"src/{path}": text for path, text in data_files.items()}
+        files["src/dfc_training.h"] = render("hls/dfc_training.h", **values)
     for path in (
         "src/top.cpp",
         "src/top.h",

@@ -67,7 +67,7 @@ def add_entries(module: ModuleOp, changes: Changes) -> None:
     weights = {copy.array for copy in changes.copies}
     arrays = [[array for array in changes.loaded if array.parent is task.body.block] for task in tasks]
     for n, task in enumerate(tasks):
-        core = _Core(task, changes, links[n], links[n + 1])
+        core = _Core(task, changes, links[n], links[n + 1], task is tasks[-1])
         for label, trained in (("load_settings", False), ("load_weights", True)):
             mine, *later = ([array for array in own if (array in weights) == trained] for own in arrays[n:])
             core.load(label, mine, _rows([array for own in later for array in own]))
@@ -75,6 +75,8 @@ def add_entries(module: ModuleOp, changes: Changes) -> None:
         core.update([d for d in deliveries if d.total.task not in tasks[n + 1 :] and (d.copy and d.copy.task) in ahead])
         *earlier, mine = ([array for array in own if array in weights] for own in arrays[: n + 1])
         core.save(_rows([array for own in earlier for array in own]), mine)
+        if task is tasks[-1]:
+            core.reply()
         core.finish()
 
 
@@ -125,7 +127,7 @@ def _in_order(tasks: Sequence[stream.TaskOp], deliveries: Sequence[_Delivery]) -
 
 
 class _Core:
-    def __init__(self, task: stream.TaskOp, changes: Changes, inward: SSAValue, outward: SSAValue) -> None:
+    def __init__(self, task: stream.TaskOp, changes: Changes, inward: SSAValue, outward: SSAValue, last: bool) -> None:
         self._task, self._changes, self._inward, self._outward = task, changes, inward, outward
         self._elements = Elements()
         self._core = core = CoreBuilder(self._elements)
@@ -135,7 +137,8 @@ class _Core:
         self._command = self._scratch("command")
         with self._point("command"):
             beat = self._read()
-            self._write(beat)
+            if not last:
+                self._write(beat)
             core.store(core.memory.holding(self._command)[0], (None, 0), beat)
             core.add(entry.CommandOp(beat))
 
@@ -183,6 +186,11 @@ class _Core:
                 self._each(
                     np.arange(_rows([array])), lambda row, _, a=array: self._write(self._core.load(a.result, row))
                 )
+
+    def reply(self) -> None:
+        """The command goes back to the host last of all, to end the call."""
+        with self._point("reply"):
+            self._write(self._core.load(self._core.memory.holding(self._command)[0], (None, 0)))
 
     def update(self, deliveries: Sequence[_Delivery]) -> None:
         """`deliveries` are those that start here, end here or pass, in the order of their senders."""

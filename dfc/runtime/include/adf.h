@@ -9,6 +9,8 @@
 #include "dfc/adf_model.h"
 #include "dfc/integer_intrinsics.h"
 
+#define DFC_ENTRY_POINT dfc::emu::Uncounted uncounted
+
 #define DFC_PORT_TYPE(type, port_kind, direction)                          \
     template <typename T>                                                  \
     struct type {                                                          \

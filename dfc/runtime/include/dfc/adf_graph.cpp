@@ -174,7 +174,10 @@ void start_graph() {
 
 void run_graph(int count) {
     iterations = count;
-    for (Net* net : model().nets) net->ends[0] = net->ends[1] = nullptr;
+    for (Net* net : model().nets) {
+        net->ends[0] = net->ends[1] = nullptr;
+        net->read = net->written = 0;
+    }
     for (Node* node : model().nodes) {
         if (node->role == Node::kGraphPort) continue;
         Fibre* fibre = spawn(node->name, node->role == Node::kKernel ? run_kernel : run_plio, node, &node->ops);
@@ -193,7 +196,8 @@ void run_graph(int count) {
             Port* port = node->out[n];
             const Node* plio = node->role == Node::kPlio ? node : port->nets[0]->to->node;
             const std::string name = plio->role == Node::kPlio ? plio->name : name_of(port);
-            if (!shares_buffer(*port->nets[0])) record("transfers", name.c_str(), std::exchange(port->transfers, 0));
+            if (!port->counted || shares_buffer(*port->nets[0])) continue;
+            record("transfers", name.c_str(), std::exchange(port->transfers, 0));
         }
     }
 }

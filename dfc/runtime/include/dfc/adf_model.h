@@ -31,7 +31,7 @@ struct Port {
     size_t words = 0;  // of a run-time parameter or a registered array
     std::vector<unsigned> dimensions;
     Locations locations;
-    bool single = false, async = false, updated = false, held = false, integers = false;
+    bool single = false, async = false, updated = false, held = false, integers = false, counted = true;
     std::vector<Net*> nets;
     uint32_t* data = nullptr;
     uint64_t transfers = 0;

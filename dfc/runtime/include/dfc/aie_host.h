@@ -18,6 +18,15 @@ public:
         (INWARD ? input_words_ : output_words_).push_back(words);
     }
 
+    // Each kernel gets the commands on its first input.
+    void add_service(adf::input_plio& commands, adf::output_plio& replies) {
+        inputs_.push_back(commands.node);
+        outputs_.push_back(replies.node);
+        for (Node* node = replies.node; node != commands.node; node = node->in[0]->nets[0]->from->node) {
+            node->in[0]->nets[0]->from->counted = false;
+        }
+    }
+
     void add_slot(adf::input_port& port, size_t words, adf::input_port* version) {
         slots_.push_back({&port, version});
         slot_words_.push_back(words);
@@ -44,6 +53,14 @@ private:
         lend(inputs_, inputs);
         lend(outputs_, outputs);
         run_graph(count);
+    }
+
+    void call(std::vector<Words>& inputs, std::vector<Words>& outputs) override {
+        for (size_t n = 0; n < outputs.size(); ++n) {
+            const Port* from = outputs_[n]->in[0]->nets[0]->from;
+            outputs_[n]->words_in_invocation = from->kind == Kind::kBuffer ? from->words : outputs[n].size();
+        }
+        step(1, inputs, outputs);
     }
 
     void load(int slot, const Words& words) override {

@@ -115,6 +115,16 @@ Fibre* spawn(const char* name, void (*body)(void*), void* argument, uint64_t* op
     return fibre;
 }
 
+Uncounted::Uncounted() : ops_(running->ops) {
+    if (ops_) *ops_ += vector_ops;
+    running->ops = nullptr;
+}
+
+Uncounted::~Uncounted() {
+    running->ops = ops_;
+    vector_ops = 0;
+}
+
 void run_fibres() {
     while (Fibre* fibre = first_ready) {
         first_ready = fibre->next_ready;

@@ -29,6 +29,16 @@ private:
 // Instructions in the vector slot, by the fibre that is running.
 extern uint64_t vector_ops;
 
+// While one of these lives, its fibre's vector instructions are not counted.
+class Uncounted {
+public:
+    Uncounted();
+    ~Uncounted();
+
+private:
+    uint64_t* ops_;
+};
+
 // `ops`, if given, sums the fibre's vector instructions.
 Fibre* spawn(const char* name, void (*body)(void*), void* argument, uint64_t* ops = nullptr);
 

@@ -35,6 +35,16 @@ public:
         call_ = [](void* top, int load, int count) { (*static_cast<Top*>(top))(load, count); };
     }
 
+protected:
+    template <typename Call>
+    void exchange(std::vector<Words>& inputs, std::vector<Words>& outputs, Call call) {
+        for (size_t n = 0; n < inputs_.size(); ++n) inputs_[n]->fill(inputs[n]);
+        call();
+        Words nothing;
+        for (Port* port : inputs_) port->drain(nothing);
+        for (size_t n = 0; n < outputs_.size(); ++n) outputs_[n]->drain(outputs[n]);
+    }
+
 private:
     struct Port {
         virtual void fill(const Words& words) = 0;
@@ -85,11 +95,7 @@ private:
     }
 
     void step(int count, std::vector<Words>& inputs, std::vector<Words>& outputs) override {
-        for (size_t n = 0; n < inputs.size(); ++n) inputs_[n]->fill(inputs[n]);
-        call_(top_, 0, count);
-        Words nothing;
-        for (Port* port : inputs_) port->drain(nothing);
-        for (size_t n = 0; n < outputs.size(); ++n) outputs_[n]->drain(outputs[n]);
+        exchange(inputs, outputs, [&] { call_(top_, 0, count); });
     }
 
     void load(int slot, const Words& words) override {

@@ -11,7 +11,7 @@ bool recording = true;
 
 namespace {
 
-enum Command { kStep, kLoad, kStats, kResize };  // as in session.py
+enum Command { kStep, kLoad, kStats, kResize, kCall };  // as in session.py
 
 struct Counter {
     std::string group, name;
@@ -25,6 +25,11 @@ Host::Words receive(size_t count) {
     Host::Words words(count);
     if (fread(words.data(), 4, count, stdin) != count) _Exit(0);  // the session has ended
     return words;
+}
+
+size_t receive_size() {
+    const Host::Words halves = receive(2);
+    return halves[0] | uint64_t(halves[1]) << 32;
 }
 
 void reply(const void* bytes, uint64_t size) {
@@ -79,12 +84,18 @@ int Host::serve() {
             load(argument, receive(slot_words_.at(argument)));
             recording = true;
             reply(nullptr, 0);
+        } else if (header[0] == kCall) {
+            std::vector<Words> inputs(input_words_.size() + 1), outputs(output_words_.size() + 1);
+            for (auto* ports : {&inputs, &outputs}) {
+                for (Words& words : *ports) words.resize(receive_size());
+            }
+            for (Words& words : inputs) words = receive(words.size());
+            call(inputs, outputs);
+            invocations += argument;
+            for (const Words& words : outputs) reply(words.data(), 4 * words.size());
         } else if (header[0] == kResize) {
             for (auto* ports : {&input_words_, &output_words_}) {
-                for (size_t& words : *ports) {
-                    const Words halves = receive(2);
-                    words = halves[0] | uint64_t(halves[1]) << 32;
-                }
+                for (size_t& words : *ports) words = receive_size();
             }
         } else {
             const std::string text = statistics(invocations);

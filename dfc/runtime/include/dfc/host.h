@@ -20,6 +20,8 @@ protected:
 
     virtual void step(int count, std::vector<Words>& inputs, std::vector<Words>& outputs) = 0;
     virtual void load(int slot, const Words& words) = 0;
+    // One command of a design that trains. The last input starts with it, and the last output takes the reply.
+    virtual void call(std::vector<Words>&, std::vector<Words>&) { fail("this design does not train"); }
 };
 
 // While false, `record` drops its counts: loading params is not a step.

@@ -1,0 +1,36 @@
+"""The declaration of an array in HLS, with its storage."""
+
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from dfc.dialects import kernel, vitis
+from dfc.dialects.common import F32, ancestor, dtype_of, shape_of, users
+from dfc.lowering.c_printer import CPrinter, initialiser, literals
+from dfc.support.arrays import Array
+
+_LONGEST_INLINE_ARRAY = 8
+
+
+def element_type(value: SSAValue | Attribute) -> str:
+    return "float" if dtype_of(value) == F32 else "int32_t"
+
+
+def declare(printer: CPrinter, array: kernel.ArrayOp, name: str, contents: Array | None, stem: str) -> dict[str, str]:
+    """Gives the file that holds long contents. Its name starts with `stem`."""
+    (rows, lanes), files = shape_of(array.result), dict[str, str]()
+    head = f"static {'' if array.is_written else 'const '}{element_type(array.result)} {name}[{rows}][{lanes}]"
+    if contents is None:
+        printer.line(f"{head} = {{}};")
+    elif contents.size <= _LONGEST_INLINE_ARRAY:
+        printer.line(f"{head} = {{{', '.join(literals(contents))}}};")
+    else:
+        path = f"weights/{stem}{name}.inc"
+        files[path] = initialiser(contents)
+        printer.lines += [f"    {head} = {{", f'#include "{path}"', "    };"]
+    storage = "registers" if array.storage is None else array.storage.data
+    printer.line(f"#pragma HLS ARRAY_PARTITION variable={name} type=complete dim={0 if storage == 'registers' else 2}")
+    if storage != "registers":
+        reads = [ancestor(op, vitis.PipelineOp) for op in users(array.result, Operation) if op.results]
+        several = len(set(reads)) < len(reads)
+        kind = ("ram_1wnr" if several else "ram_s2p") if array.is_written else "rom_np" if several else "rom_1p"
+        printer.line(f"#pragma HLS BIND_STORAGE variable={name} type={kind} impl={storage}")
+    return files
