@@ -59,6 +59,7 @@ def first_value(
         return None
     varying = _varying(reference)
     left, blamed = _ancestry(outputs[suspect.difference.name].value), None
+    earliest = suspect.difference.invocation, len(varying)  # a state spreads an error to all that it feeds
     for probe in range(_MOST_PROBES):
         if not (candidates := [value for value in varying if value in left]):
             break
@@ -69,10 +70,11 @@ def first_value(
         except DfcError:  # this value cannot be an output
             left.remove(value)
             continue
-        if difference is None:
+        if difference is None or difference.invocation > earliest[0]:
             left -= _ancestry(value, through_state=False)
-        else:
-            blamed, left = (value.op, difference), (left & _ancestry(value)) - {value}
+        elif (moment := (difference.invocation, varying.index(value))) < earliest:
+            blamed, earliest, left = (value.op, difference), moment, left & _ancestry(value)
+        left.discard(value)
     return blamed
 
 

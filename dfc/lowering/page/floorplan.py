@@ -81,7 +81,9 @@ class Floorplan:
             if channel in routes:
                 self.lines.append(Line(name, "stream", self._route(routes[channel], tiles, n % _TRACKS), joined))
             else:
-                self.lines.append(Line(name, channel.kind.data, self._link(*tiles, channel in shared), joined))
+                self.lines.append(
+                    Line(name, channel.kind.data, self._link(tiles[0], tiles[1], channel in shared), joined)
+                )
 
     def corner(self, tile: Tile) -> tuple[int, int]:
         """The top left of a tile."""

@@ -29,20 +29,16 @@ _PORT_NAME = "dfc.name"
 _DEEPEST_CALL = 32
 
 
-class _BlamedError(SourceError):
-    """It already names the innermost op at fault."""
-
-
 @contextmanager
 def _blaming(op: Operation) -> Generator[None]:
     """xDSL leaves some shapes unchecked; NumPy then objects to them, with a ValueError or an IndexError."""
     try:
         yield
-    except _BlamedError:
-        raise
     except (DiagnosticException, SourceError, ValueError, IndexError) as error:
+        if isinstance(error, SourceError) and error.message.partition(":")[0] in (op.name, *NAMES):
+            raise  # it already names an op inside this one
         reason = error.message if isinstance(error, SourceError) else " ".join(str(error).split())
-        raise _BlamedError(f"{op.name}: {reason}", describe(op.location)) from None
+        raise SourceError(f"{op.name}: {reason}", describe(op.location)) from None
 
 
 def import_function(module: ModuleOp) -> None:

@@ -28,9 +28,9 @@ def import_movement(writer: Writer, op: Operation, operands: Sequence[SSAValue])
         case tensor.SplatOp():
             return writer.spread(operands[0], shape)
         case tensor.FromElementsOp():
-            return writer.moved(lambda *parts: np.reshape(parts, shape), *operands)
+            return writer.joined(lambda *parts: np.reshape(parts, shape), *operands)
         case tensor.ConcatOp():
-            return writer.moved(lambda *parts: np.concatenate(parts, int_of(op.dim)), *operands)
+            return writer.joined(lambda *parts: np.concatenate(parts, int_of(op.dim)), *operands)
         case tensor.ExtractSliceOp():
             window = _window(op, shape_of(operands[0]))
             return writer.moved(lambda x: x[window].reshape(shape), operands[0])
@@ -42,10 +42,14 @@ def import_movement(writer: Writer, op: Operation, operands: Sequence[SSAValue])
                 whole[window] = part.reshape(whole[window].shape)
                 return whole
 
-            return writer.moved(insert, *operands)
+            return writer.joined(insert, *operands)
         case tensor.PadOp():
             widths = list(zip(ints_of(op.static_low), ints_of(op.static_high), strict=True))
-            return writer.moved(lambda x, fill: np.pad(x, widths, constant_values=fill), *operands)
+
+            def pad(x: Array, fill: Array) -> Array:
+                return np.pad(x, widths, constant_values=fill)
+
+            return writer.joined(pad, *operands)
         case BroadcastOp():
             added = ints_of(op.dimensions)
             return writer.moved(lambda x: np.broadcast_to(np.expand_dims(x, added), shape), operands[0])

@@ -6,9 +6,11 @@ from math import prod
 from typing import cast
 
 import numpy as np
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import f32
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.attrs import IteratorType
-from xdsl.dialects.linalg.ops import ReduceOp
+from xdsl.dialects.linalg.ops import PoolingNchwMaxOp, ReduceOp, YieldOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr, AffineExpr, AffineMap
 
@@ -62,7 +64,8 @@ class _Nest:
         require(len(set(spans)) == len(found) == len(kinds), "the operands must give each loop exactly one extent")
         extents = tuple(found[n] for n in range(len(kinds)))
         check_shape(extents, "the loop nest")
-        return _Nest([each.results for each in maps], extents, reduced, op.body.block)
+        body = _pooling_body(op.body.block) if isinstance(op, PoolingNchwMaxOp) else op.body.block
+        return _Nest([each.results for each in maps], extents, reduced, body)
 
     def gather(self, writer: Writer, value: SSAValue, indices: Sequence[AffineExpr]) -> SSAValue:
         """An operand with one axis for each loop, so that it broadcasts over the nest."""
@@ -73,6 +76,14 @@ class _Nest:
             inside = position.min() >= 0 and position.max() < extent
             require(inside, f"an index leaves an operand of shape {list(shape_of(value))}")
         return writer.moved(lambda x: x[tuple(positions)] if positions else x.reshape(ones.shape), value)
+
+
+def _pooling_body(given: Block) -> Block:
+    """xDSL's own body compares the input with the window, which is there only for its shape."""
+    body = Block(arg_types=given.arg_types)
+    larger = (arith.MaximumfOp if body.args[0].type == f32 else arith.MaxSIOp)(body.args[2], body.args[0])
+    body.add_ops([larger, YieldOp(larger)])
+    return body
 
 
 def import_nest(writer: Writer, op: Operation, operands: Sequence[SSAValue], evaluate: Evaluate) -> list[SSAValue]:

@@ -43,12 +43,15 @@ class Writer(Builder):
     def literal(self, values: ArrayLike, dtype: DType) -> SSAValue:
         return self.add(lambda: la.ConstantOp(np.asarray(values, dtype)))[0]
 
-    def moved(self, move: Callable[..., Array], *values: SSAValue) -> SSAValue:
+    def joined(self, move: Callable[..., Array], *values: SSAValue) -> SSAValue:
         """`rearrange`, but constants stay constants, so that the start of a reduction can be recognised."""
         arrays = [array for value in values if (array := known(value)) is not None]
         if len(arrays) < len(values):
             return self.rearrange(move, *values)
         return self.literal(move(*arrays), arrays[0].dtype)
+
+    def moved(self, move: Callable[[Array], Array], value: SSAValue) -> SSAValue:
+        return self.joined(move, value)
 
     def spread(self, value: SSAValue, shape: Shape) -> SSAValue:
         return value if shape_of(value) == shape else self.moved(lambda x: np.broadcast_to(x, shape), value)
