@@ -9,8 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from dfc.analysis.tasks import Body, banks_of
-from dfc.dialects import adf, kernel, stream
-from dfc.dialects.common import ops_in
+from dfc.dialects import adf, stream
 from dfc.dialects.kinds import Kinds
 from dfc.hardware.aie_core import CoreTiming, time_core
 from dfc.hardware.summary import Loop, Op, Trace, operations
@@ -42,7 +41,7 @@ class CoreTimer:
     def _sharing(self, task: stream.TaskOp, originals: Mapping[SSAValue, SSAValue]) -> frozenset[frozenset[SSAValue]]:
         """The sets of arrays and buffers that share a bank, less those that a larger set implies."""
         holders = defaultdict[object, set[SSAValue]](set)
-        placed = [(op.result, op) for op in ops_in(task.body.block, kernel.ArrayOp)]
+        placed = [(op.result, op) for op in self.kinds.arrays(task)]
         placed += [(op.channel, op) for op in self.kinds.accesses(task) if isinstance(op, adf.AcquireOp)]
         for value, op in placed:
             for bank in banks_of(op):

@@ -81,8 +81,14 @@ class _Search:
     def _shortfall(self, plan: Floorplan) -> tuple[int, int]:
         return max(len(plan.used) - self._enough, 0), plan.unshared
 
-    def _annealed(self, plan: Floorplan, seed: int) -> Floorplan:
-        return Floorplan(self._grid, self._netlist, self._near, 0).fill(Annealer(plan).run(seed))
+    def _could_share(self, plan: Floorplan) -> bool:
+        """A cascade chain seldom finds room to move, so it takes a lone core at one end of a buffer."""
+        netlist = self._netlist
+        lone = {chain[0] for chain in netlist.chains if len(chain) == 1 and chain[0].tile is None}
+        return any(not plan.is_shared(net) and not lone.isdisjoint(net.halves) for net in netlist.shareable)
+
+    def _annealed(self, plan: Floorplan, everything: bool) -> Floorplan:
+        return Floorplan(self._grid, self._netlist, self._near, 0).fill(Annealer(plan).run(everything))
 
     def best(self) -> tuple[Floorplan, dict[Net, int]]:
         plans, failures = list[Floorplan](), list[FitError]()
@@ -99,9 +105,9 @@ class _Search:
             except FitError as error:
                 failures.append(error)
         plans.sort(key=self._shortfall)
-        if plans and plans[0].unshared and not self._settled:
+        if plans and self._could_share(plans[0]):
             with suppress(FitError):
-                plans = sorted([*plans, self._annealed(plans[0], 0)], key=self._shortfall)
+                plans = sorted([*plans, self._annealed(plans[0], False)], key=self._shortfall)
         for plan in plans:
             try:
                 return plan, _wired(plan)
@@ -109,7 +115,7 @@ class _Search:
                 failures.insert(0, error)
         if plans and not self._settled:
             with suppress(FitError):
-                plan = self._annealed(plans[0], 1)
+                plan = self._annealed(plans[0], True)
                 return plan, _wired(plan)
         raise FitError(failures[0].message, failures[0].place)
 

@@ -118,14 +118,15 @@ class Annealer:
         tiles = list(range(start, start + step * length, step))
         return {chain: tiles} if all(holders[each] in (_EMPTY, chain) for each in tiles) else {}
 
-    def run(self, seed: int) -> dict[Core, int]:
-        random, count = Random(seed), len(self._chains)
+    def run(self, everything: bool) -> dict[Core, int]:
+        """Moves every chain; or else just those that might share a buffer, and any that make way for them."""
+        random, movers = Random(0), [n for n, partners in enumerate(self._partners) if partners or everything]
         hottest = UNSHARED / 3 if any(self._shareable) else 4.0 * max(map(len, self._chains))
         for step, heat in enumerate(np.geomspace(hottest, _COLDEST, _STEPS).tolist()):
             self._reprice()
             costs, reach = list(map(self._cost, range(len(self._ends)))), 2 * (_STEPS - step)
-            for _ in range(min(_MOVES_OF_A_CHAIN * count, _MOST_MOVES)):
-                chain = random.randrange(count)
+            for _ in range(min(_MOVES_OF_A_CHAIN * len(movers), _MOST_MOVES)):
+                chain = random.choice(movers)
                 if self._partners[chain] and random.random() < 0.7:
                     near, radius = random.choice(self._partners[chain]), 2
                 else:
