@@ -3,9 +3,9 @@
 from typing import Any
 
 from dfc.analysis.design import DesignModel
+from dfc.analysis.links import port_bits
 from dfc.dialects import stream
 from dfc.dialects.kinds import Kinds
-from dfc.hardware.devices import PLIO_BITS
 from dfc.lowering.aie.graph import GraphPrinter, members
 from dfc.lowering.aie.kernel import KernelPrinter
 from dfc.lowering.aie.spelling import Spelling
@@ -49,12 +49,13 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
     for n, array in enumerate(edge.slots if manifest.slots else ()):
         if (contents := edge.contents(array)) is not None:
             files[f"src/weights/params{n}.inc"] = initialiser(contents)
+    words = {channel.label.data: port_bits(channel) // 32 for channel in model.channels}
     for folder, ports, data in (
         ("data", [*manifest.input_ports, *manifest.service[:1]], samples.inputs),
         ("expected", [*manifest.output_ports, *manifest.service[1:]], samples.expected),
     ):
         files |= {
-            f"{folder}/{port.name}.txt": as_text(rows, PLIO_BITS // 32) for port, rows in zip(ports, data, strict=True)
+            f"{folder}/{port.name}.txt": as_text(rows, words[port.name]) for port, rows in zip(ports, data, strict=True)
         }
     values = {
         "manifest": manifest,
