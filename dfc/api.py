@@ -95,6 +95,7 @@ def compile(
     max_dsp: int | None = None,
     max_interval: int | None = None,
     max_utilisation: int | None = None,
+    sample_rate: float | None = None,
     reloadable: bool = False,
     state: Mapping[str, str] | None = None,
     train: bool | Training = False,
@@ -104,6 +105,7 @@ def compile(
 ) -> Design:
     """Compile for "aie" or "hls". The options are those of `dfc compile`; `progress` hears the name of each step."""
     from dfc import pipelines
+    from dfc.analysis.signals import keeping_pace
     from dfc.dialects.verify import verify
     from dfc.lowering import lower
 
@@ -113,11 +115,13 @@ def compile(
         "max_interval": max_interval,
         "max_utilisation": max_utilisation,
     }
+    goal = "area" if goal is None and sample_rate is not None else goal
     chosen = Target.of(kind=target, device=device, vitis=vitis, clock=clock, goal=goal, **limits)
     reference = load(source, reloadable=reloadable, state=state, train=train, loss=loss, passes=passes)
     module = reference.clone()
-    steps = pipelines.inserted(pipelines.for_target(chosen, module), [each for each in passes if not each.lowers])
-    pipelines.run(module, steps, progress)
+    with keeping_pace(reference, chosen, sample_rate) as paced:
+        steps = pipelines.inserted(pipelines.for_target(paced, module), [each for each in passes if not each.lowers])
+        pipelines.run(module, steps, progress)
     verify(module)
     vectorised = any(op.dialect_name() == "kernel" for op in reference.walk())
     files = lower(module, None if vectorised else reference) | (source_copy(source) if train else {})
@@ -184,6 +188,7 @@ def explore(
     source: Source,
     *,
     target: str,
+    sample_rate: float | None = None,
     reloadable: bool = False,
     state: Mapping[str, str] | None = None,
     train: bool | Training = False,
@@ -193,12 +198,15 @@ def explore(
 ) -> list[Point]:
     """The designs that no other beats in latency, interval and area at once, smallest first."""
     from dfc import pipelines
+    from dfc.analysis.signals import keeping_pace
     from dfc.passes.tile.front import pareto_front
     from dfc.passes.tile.ranking import area
 
     base = Target.of(kind=target, **options)
     module = load(source, reloadable=reloadable, state=state, train=train, loss=loss)
-    pipelines.run(module, pipelines.named("dfc-prepare"))
+    with keeping_pace(module, base, sample_rate) as paced:
+        pipelines.run(module, pipelines.named("dfc-prepare"))
+        front = list(pareto_front(module, paced, progress))
     return [
         Point(
             figures.latency,
@@ -207,5 +215,5 @@ def explore(
             area(figures, base),
             found.options,
         )
-        for found, figures in pareto_front(module, base, progress)
+        for found, figures in front
     ]

@@ -5,6 +5,7 @@ import json
 from xdsl.dialects.builtin import ModuleOp
 
 from dfc.analysis.design import DesignModel
+from dfc.analysis.signals import sample_figures
 from dfc.dialects.printing_rules import check_printable
 from dfc.lowering.edge import Edge
 from dfc.lowering.page import PAGE, make_page
@@ -22,6 +23,8 @@ def lower(module: ModuleOp, reference: ModuleOp | None) -> dict[str, bytes]:
     check_printable(module)
     model = DesignModel(module)
     report, edge = make_report(model), Edge(module)
+    if reference is not None:
+        report |= sample_figures(reference, report["interval_cycles"], report["clock_mhz"])
     if model.target.kind == "aie":
         from dfc.lowering.aie.project import project_files
     else:

@@ -31,6 +31,7 @@ def _design_options(options: Namespace) -> dict[str, Any]:
         "max_dsp",
         "max_utilisation",
         "max_interval",
+        "sample_rate",
         "reloadable",
     )
     if len(dict(options.state)) < len(options.state):

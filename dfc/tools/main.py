@@ -29,6 +29,7 @@ def _add_design_options(parser: argparse.ArgumentParser) -> None:
     add("--max-dsp", type=int, metavar="N", help="hls: DSP blocks")
     add("--max-utilisation", type=int, metavar="PERCENT", help="hls: share of each resource (default: 80)")
     add("--max-interval", type=int, metavar="CYCLES", help="cycles between invocations")
+    add("--sample-rate", type=float, metavar="HZ", help="keep up with this many samples a second, such as 200e6")
     add("--reloadable", action="store_true", help="let the host replace ONNX weights at run time")
     add(
         "--state",
@@ -51,12 +52,12 @@ def _parser() -> argparse.ArgumentParser:
 
     compile_ = command("compile", "write a project for a model")
     _add_design_options(compile_)
-    compile_.add_argument("--goal", choices=GOALS, help="what to optimise (default: latency)")
+    compile_.add_argument("--goal", choices=GOALS, help="what to optimise (default: latency; with --sample-rate, area)")
     compile_.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the project's folder")
 
     verify = command("verify", "compile, run the emitted code, and compare it with the reference")
     _add_design_options(verify)
-    verify.add_argument("--goal", choices=GOALS, help="what to optimise (default: latency)")
+    verify.add_argument("--goal", choices=GOALS, help="what to optimise (default: latency; with --sample-rate, area)")
     verify.add_argument("--input", type=Path, metavar="IN.npz", help="one array for each input (default: random)")
     verify.add_argument("--expected", type=Path, metavar="OUT.npz", help="your own results, to check the reference")
     verify.add_argument(

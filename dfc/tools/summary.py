@@ -5,7 +5,7 @@ from typing import Any
 
 from dfc.api import Point
 from dfc.runtime.vendor_reports import VendorReport
-from dfc.support.wording import RESOURCE_NAMES, counted, duration, share
+from dfc.support.wording import RESOURCE_NAMES, counted, duration, rate, share
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -21,6 +21,9 @@ def summary(report: Mapping[str, Any]) -> str:
         cycles = report[f"{name}_cycles"]
         distance = f"; {floor[f'{name}_ratio']:g} x the floor of {floor[f'{name}_cycles']:,}" if floor else ""
         lines.append(f"  {name:<11} {cycles:,} cycles ({duration(cycles, clock)}){distance}")
+    if "samples_per_second" in report:
+        block = counted(report["samples_per_invocation"], "samples")
+        lines.append(f"  rate        {rate(report['samples_per_second'])} samples a second, at {block} an invocation")
     if "nominal_length" in report:
         lines.append(
             f"  length      given at run time; the figures are for {report['nominal_length']:,} elements or rows"

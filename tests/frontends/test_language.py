@@ -310,10 +310,16 @@ def resampled(stereo):
     return {"resampled": filtered(upsampled(stereo, 3), 3 * TAPS)[..., ::2], "mean": windows(stereo, 16).mean(-1)}
 
 
+def residual(a, x, b):
+    left = np.einsum("nij,nj->ni", a, x) - b
+    return {"error": np.linalg.norm(left, axis=1), "worst": abs(left).argmax(1)}
+
+
 MANUAL_MEANINGS = [
     smoothed_power,
     lambda x: {"y": 0.5 * (x[:, 0, ::-2] - x[:, 0, -2::-2])},
     resampled,
+    residual,
     lambda x: {"y": lstm_outputs(x)},
     policy_outputs,
 ]
