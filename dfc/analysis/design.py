@@ -12,6 +12,7 @@ from dfc.analysis.links import HLS_DEPTH, links_of, token_cycles
 from dfc.analysis.memory import locks_of, memory_map, reloadable_arrays
 from dfc.analysis.tasks import Body, summarise
 from dfc.analysis.update import time_update
+from dfc.analysis.widths import Widths
 from dfc.dialects import entry, kernel, stream
 from dfc.dialects.common import int_of, ints_of, lanes_of, ops_in, users
 from dfc.dialects.la.training import update_of
@@ -144,10 +145,10 @@ class DesignModel:
         return timing
 
     def _fabric(self) -> dict[str, int]:
-        total = sum(self._logic.values(), self._update[1])
+        total, widths = sum(self._logic.values(), self._update[1]), Widths()
         for channel in self.channels:
             for depth in ints_of(channel.depths):
-                total += fifo_cost(depth, 32 * lanes_of(channel.beat))
+                total += fifo_cost(depth, widths.bits(channel.result) * lanes_of(channel.beat))
         return {name: total[name] for name in self.target.capacity}
 
     def _tiles(self) -> dict[str, int]:

@@ -15,6 +15,7 @@ from dfc.dialects.functions import FUNCTIONS, REDUCTIONS
 from dfc.dialects.la import ParamOp, TotalOp, UpdateOp
 from dfc.support.arrays import PAD, Array, Shape, ceil_div, narrowed
 from dfc.support.limits import check_shape
+from dfc.support.rounding import Format
 
 
 @dataclass(eq=False)
@@ -143,6 +144,7 @@ class Port:
     param: ParamOp | TotalOp | None = None
     role: str | None = None
     host: str | None = None
+    format: Format | None = None
 
 
 @dataclass(eq=False)

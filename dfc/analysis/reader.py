@@ -11,6 +11,7 @@ from dfc.analysis.expression import Expr, call, literal, pick, read, rewrite
 from dfc.analysis.graph import Carry, Channel, Compute, Graph, Loop, Port, Series, Statement, Transfer
 from dfc.dialects import la, stream
 from dfc.dialects.common import F32, dtype_of, int_of, ints_of, lanes_of, shape_of
+from dfc.dialects.la.program import format_of
 from dfc.dialects.la.training import is_stored
 from dfc.dialects.locations import describe
 from dfc.support.arrays import PAD, Array, Shape
@@ -29,7 +30,7 @@ def refuse(op: Operation, *_: object) -> Sequence[Array]:
 def _port(op: la.InputOp | la.OutputOp, elements: Array) -> Port:
     role, host = (None if name is None else name.data for name in (op.role, op.host))
     wide = isinstance(op, la.OutputOp) and op.wide is not None
-    return Port(op.port.data, elements, op.location, wide, role=role, host=host)
+    return Port(op.port.data, elements, op.location, wide, role=role, host=host, format=format_of(op))
 
 
 class GraphReader:

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
+from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Block, Operation, SSAValue
 
+from dfc.analysis.integer_ops import integer_ops, is_integer
+from dfc.analysis.widths import Widths
 from dfc.dialects import adf, entry, kernel, la, stream, vitis
 from dfc.dialects.common import int_of, ints_of, lanes_of, ops_in, producer, shape_of, terminator
 from dfc.dialects.locations import describe
@@ -148,6 +151,12 @@ class _Process(_Summariser):
         self._pipeline: vitis.PipelineOp | None = None
         self._control: dict[SSAValue, Array] = {}
         self._recurrences: list[Recurrence] = []
+        self._widths = Widths()
+
+    def memory(self, array: SSAValue) -> Memory:
+        memory = super().memory(array)
+        memory.bits = self._widths.bits(array)
+        return memory
 
     def _pipelined(self, op: vitis.PipelineOp) -> Loop:
         self._pipeline, self._control, self._recurrences = op, op.control(), []
@@ -176,8 +185,16 @@ class _Process(_Summariser):
         return [load for load in loads if isinstance(load, kernel.LoadOp) and load.parent is op.parent]
 
     def instruction(self, op: Operation) -> Body:
+        body = self._instruction(op)
+        if op.results and isinstance(op.results[0].type, VectorType) and isinstance(last := body[-1], Op):
+            last.width = self._widths.bits(op.results[0])
+        return body
+
+    def _instruction(self, op: Operation) -> Body:
         inputs, lanes = self.inputs(op), lanes_of(op.results[0]) if op.results else 1
         match op:
+            case vitis.MapOp() | vitis.DotOp() | vitis.PickOp() if is_integer(op):
+                return [*integer_ops(op, inputs, self._widths)]
             case vitis.PipelineOp():
                 return [self._pipelined(op)]
             case kernel.IfOp():
@@ -212,7 +229,7 @@ class _Process(_Summariser):
                 taps = (load for load in self._loads(op, op.array) if load.result in self.ops)
                 self._recurrences += [Recurrence(self.ops[tap.result], shift, int_of(tap.offset) + 1) for tap in taps]
                 return [shift]
-            case vitis.DependenceOp():
+            case vitis.DependenceOp() | vitis.WatchOp():
                 return []
             case _:
                 return super().instruction(op)

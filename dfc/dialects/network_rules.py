@@ -12,6 +12,7 @@ from dfc.dialects.address_rules import check_addresses
 from dfc.dialects.common import F32, ancestor, dtype_of, int_of, ints_of, lanes_of, ops_in, require, shape_of
 from dfc.dialects.kinds import Kinds, check_kinds
 from dfc.dialects.locations import blaming
+from dfc.dialects.ports import port_type
 from dfc.hardware.devices import LANES, MEMORY_BYTES, VECTOR_BYTES, AieArray
 from dfc.hardware.target import Target
 from dfc.support.arrays import Shape
@@ -70,9 +71,12 @@ def _check_target(op: Operation, target: Target) -> None:
     if target.kind == "aie":
         _check_for_aie(op, target.array)
     elif isinstance(op, stream.ChannelOp):
-        limit = vitis.PORT_BITS if None in (op.writer, *op.readers) else vitis.STREAM_BITS
+        port = None in (op.writer, *op.readers)
+        # Inside a design an integer may be one bit wide. The printer checks the width that it turns out to have.
+        bits = 8 * port_type(op).itemsize if port or dtype_of(op.beat) == F32 else 1
+        limit = vitis.PORT_BITS if port else vitis.STREAM_BITS
         require(op.kind.data == "stream", f"channel {op.label} must be a stream in HLS")
-        require(32 * lanes_of(op.beat) <= limit, f"channel {op.label} is wider than {limit} bits")
+        require(bits * lanes_of(op.beat) <= limit, f"channel {op.label} is wider than {limit} bits")
         require(len(op.readers) == 1, f"channel {op.label} can have only one reader in HLS")
         require(op.narrow is None, "`narrow` is for the aie target")
         require(0 not in ints_of(op.depths), "a depth must be at least 1 in HLS")

@@ -11,6 +11,7 @@ from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
     operand_def,
+    opt_operand_def,
     opt_prop_def,
     prop_def,
     region_def,
@@ -23,6 +24,7 @@ from xdsl.traits import HasParent, NoTerminator, Pure
 from dfc.dialects import kernel, stream
 from dfc.dialects.common import (
     ELEMENT_TYPES,
+    F32,
     I32,
     Int,
     Ints,
@@ -36,18 +38,24 @@ from dfc.dialects.common import (
     producer,
     require,
     require_types,
+    shape_of,
     vector,
 )
+from dfc.dialects.data import DataAttr
 from dfc.dialects.functions import FUNCTIONS
 from dfc.dialects.kernel import INDEX
-from dfc.dialects.la.math import check_call
+from dfc.dialects.la.math import SIGNATURE, check_call
 from dfc.support.arrays import Array
+from dfc.support.integers import Range
 from dfc.support.limits import MAX_ELEMENTS
+from dfc.support.rounding import ROUNDINGS
 
 STREAM_BITS, PORT_BITS = 4096, 512
 EXPANDED = ("sigmoid", "tanh")
 """Functions that have no operator of their own."""
 INTEGER_FUNCTIONS = ("add", "sub", "mul", "neg", "abs", "max", "min", "if_less")
+_INTEGER_ARITIES = {"add": 3, "times_sign": 2}
+"""Forms that only an operator with a range has."""
 
 
 @irdl_op_definition
@@ -180,7 +188,9 @@ def paced(beats: int, burst: int, period: Fraction) -> Array:
 class MapOp(IRDLOperation):
     """One operator for each lane. With `fabric`, an adder is built without DSP blocks.
 
-    With `bits`, it is an integer operator on i32 lanes, whose operands are promised to fit that width.
+    With `bits`, it is an integer operator on i32 lanes, whose operands are promised to fit that width. With
+    `range`, it is an integer operator whose result takes the narrowest type that holds the range. Such an `add` may
+    have three operands, and `times_sign` multiplies its second operand by a first that is -1, 0 or 1.
 
     %s = vitis.map "add" fabric %a, %b : (vector<4xf32>, vector<4xf32>) -> vector<4xf32>
     """
@@ -189,29 +199,43 @@ class MapOp(IRDLOperation):
     function = prop_def(StringAttr)
     fabric = opt_prop_def(UnitAttr)
     bits = opt_prop_def(Int)
+    range = opt_prop_def(Ints)
     inputs = var_operand_def(VectorType)
     result = result_def(VectorType)
-    assembly_format = (
-        "$function (`fabric` $fabric^)? (`bits` $bits^)? $inputs attr-dict `:` functional-type(operands, results)"
-    )
+    assembly_format = "$function (`fabric` $fabric^)? (`bits` $bits^)? (`range` $range^)? $inputs" + SIGNATURE
     traits = traits_def(Pure())
 
     def __init__(
-        self, function: str, inputs: Sequence[SSAValue], fabric: bool = False, bits: int | None = None
+        self,
+        function: str,
+        inputs: Sequence[SSAValue],
+        fabric: bool = False,
+        bits: int | None = None,
+        held: Range | None = None,
     ) -> None:
+        known = FUNCTIONS["mul" if function == "times_sign" else function]
         super().__init__(
             operands=[inputs],
             properties={
                 "function": StringAttr(function),
                 "fabric": UnitAttr() if fabric else None,
                 "bits": None if bits is None else integer(bits),
+                "range": None if held is None else ints(held),
             },
-            result_types=[vector(lanes_of(inputs[0]), FUNCTIONS[function].gives(dtype_of(inputs[0])))],
+            result_types=[vector(lanes_of(inputs[0]), known.gives(dtype_of(inputs[0])))],
         )
+
+    @property
+    def is_integer(self) -> bool:
+        return F32 not in (dtype_of(self.result), dtype_of(self.inputs[0]))
 
     def verify_(self) -> None:
         function = self.function.data
-        if self.bits is None:
+        if self.range is not None:
+            _check_range(self.range, self.result, *self.inputs)
+        if self.range is not None and _INTEGER_ARITIES.get(function) == len(self.inputs):
+            require_types(self.inputs, [self.result.type] * len(self.inputs), "the operands")
+        elif self.bits is None:
             gives = check_call(function, self.inputs)
             require(dtype_of(self.result) == gives, f"{function} gives {ELEMENT_TYPES[gives]}")
         else:
@@ -219,9 +243,104 @@ class MapOp(IRDLOperation):
             require(1 <= int_of(self.bits) <= 32, "an integer operator has from 1 to 32 bits")
             require_types(self.inputs, [self.result.type] * FUNCTIONS[function].arity, "the operands")
             require(dtype_of(self.result) == I32, "an integer operator takes i32")
-        require(function not in EXPANDED, f"there is no {function} operator")
+        require(function not in (*EXPANDED, *ROUNDINGS, "saturate"), f"there is no {function} operator")
         require(self.fabric is None or function in ("add", "sub"), "only add and sub can be built in fabric")
         require(len({lanes_of(value) for value in (*self.inputs, self.result)}) == 1, "the vectors differ in width")
+
+
+def _check_range(ends: Ints, *values: SSAValue) -> None:
+    require(all(dtype_of(value) != F32 for value in values), "only an integer operator has a range")
+    held = ints_of(ends)
+    valid = len(held) == 2 and held[0] <= held[1] and Range(*held).within(Range.full(dtype_of(values[0])))
+    require(valid, "a range is the lowest and the highest value, within the element type")
+
+
+@irdl_op_definition
+class DotOp(IRDLOperation):
+    """Sums of integers with constant weights. Row n of `lanes` and `weights` gives the terms of lane n of the result.
+
+    A weight is a few shifted copies, and a zero weight is nothing. Without `fabric`, wide products take DSP blocks.
+
+    %y = vitis.dot %x lanes <i32[1, 2] [0, 1]> weights <i32[1, 2] [3, 0]> range [0, 45]
+        : (vector<2xi32>) -> vector<1xi32>
+    """
+
+    name = "vitis.dot"
+    lanes = prop_def(DataAttr)
+    weights = prop_def(DataAttr)
+    range = prop_def(Ints)
+    fabric = opt_prop_def(UnitAttr)
+    values = operand_def(VectorType)
+    start = opt_operand_def(VectorType)
+    result = result_def(VectorType)
+    assembly_format = (
+        "$values (`from` $start^)? `lanes` $lanes `weights` $weights `range` $range (`fabric` $fabric^)?" + SIGNATURE
+    )
+    traits = traits_def(Pure())
+
+    def __init__(
+        self, values: SSAValue, lanes: Array, weights: Array, start: SSAValue | None, held: Range, fabric: bool
+    ) -> None:
+        tables = {"lanes": DataAttr.of(lanes), "weights": DataAttr.of(weights)}
+        super().__init__(
+            operands=[values, start],
+            properties=tables | {"range": ints(held), "fabric": UnitAttr() if fabric else None},
+            result_types=[vector(len(weights), dtype_of(values))],
+        )
+
+    def verify_(self) -> None:
+        lanes, weights, count = self.lanes.array, self.weights.array, lanes_of(self.values)
+        _check_range(self.range, self.result, *self.operands)
+        alike = lanes.ndim == 2 and lanes.shape == weights.shape and lanes.dtype == weights.dtype == I32
+        require(alike, "lanes and weights must be i32 matrices of one shape")
+        require(lanes.min() >= 0 and lanes.max() < count, f"lane numbers must be from 0 to {count - 1}")
+        sums = [self.result, *self.operands[1:]]
+        require_types(sums, [vector(len(weights), dtype_of(self.values))] * len(sums), "the result and the start")
+
+
+@irdl_op_definition
+class PickOp(IRDLOperation):
+    """For each lane, a row of a constant table whose length is a power of two. The index wraps.
+
+    %y = vitis.pick %table[%i] : (memref<256x1xi32>, vector<4xi32>) -> vector<4xi32>
+    """
+
+    name = "vitis.pick"
+    array = operand_def(MemRefType)
+    index = operand_def(VectorType)
+    result = result_def(VectorType)
+    assembly_format = "$array `[` $index `]`" + SIGNATURE
+    traits = traits_def(Pure())
+
+    def __init__(self, array: SSAValue, index: SSAValue) -> None:
+        super().__init__(operands=[array, index], result_types=[vector(lanes_of(index), dtype_of(array))])
+
+    def verify_(self) -> None:
+        (rows, lanes), count = shape_of(self.array), lanes_of(self.index)
+        constant = not producer(self.array, kernel.ArrayOp).is_written
+        require(constant and lanes == 1 and rows.bit_count() == 1, "the table must be constant, with 2^n rows of one")
+        expected = [vector(count, I32), vector(count, dtype_of(self.array))]
+        require_types([self.index, self.result], expected, "the index and the result")
+
+
+@irdl_op_definition
+class WatchOp(IRDLOperation):
+    """Has the emulator count, under `label`, the lanes that lie outside `range`. It builds no hardware.
+
+    vitis.watch "dense" %sums range [-128, 127] : vector<4xi32>
+    """
+
+    name = "vitis.watch"
+    label = prop_def(StringAttr)
+    range = prop_def(Ints)
+    value = operand_def(VectorType)
+    assembly_format = "$label $value `range` $range attr-dict `:` type($value)"
+
+    def __init__(self, label: str, value: SSAValue, held: Range) -> None:
+        super().__init__(operands=[value], properties={"label": StringAttr(label), "range": ints(held)})
+
+    def verify_(self) -> None:
+        _check_range(self.range, self.value)
 
 
 @irdl_op_definition
@@ -271,4 +390,4 @@ class DependenceOp(IRDLOperation):
         require(nearest is None or nearest >= promised, f"a row is read {nearest} steps after it is written")
 
 
-DIALECT = Dialect("vitis", [PipelineOp, PaceOp, MapOp, ShiftOp, DependenceOp])
+DIALECT = Dialect("vitis", [PipelineOp, PaceOp, MapOp, DotOp, PickOp, WatchOp, ShiftOp, DependenceOp])

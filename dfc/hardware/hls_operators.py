@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from functools import cache
 from math import ceil
 
+from dfc.hardware.hls_integers import takes_dsp
 from dfc.hardware.target import Target
 from dfc.support.arrays import ceil_div
 
 SLACK = 0.12
 """The share of a cycle that is left for logic after a core's last stage."""
-_WIDEST_LUT_MULTIPLIER, _WIDEST_DSP_OPERAND = 10, 18
+_DSP_OPERANDS = 25, 18
 _DSP_INPUT_NS = 1.02
 
 
@@ -35,6 +36,8 @@ class Delays:
     wide_multiply: float
     lutram: float
     bram: float
+    three_inputs: int = 2
+    """The adder delays that a sum of three takes."""
 
 
 # Cores, as (clock period in ns, cost), slowest clock first. A clock takes the first row that it satisfies.
@@ -82,7 +85,7 @@ _SLOW_ZYNQ_ULTRASCALE: _Cores = _SERIES_7 | {
     "mul": ((10, Cost(4, 3, 140, 143)), *_ZYNQ_ULTRASCALE["mul"][1:]),
     "compare": _ZYNQ_ULTRASCALE["compare"],
 }
-_ULTRASCALE_DELAYS = Delays(select=0.45, add=1.2, wide_multiply=3.88, lutram=1.35, bram=1.35)
+_ULTRASCALE_DELAYS = Delays(select=0.45, add=1.2, wide_multiply=3.88, lutram=1.35, bram=1.35, three_inputs=1)
 _FAMILIES: dict[str, tuple[_Cores, Delays]] = {
     "virtexuplus": (_VIRTEX, _ULTRASCALE_DELAYS),
     "versal": (_VERSAL, _ULTRASCALE_DELAYS),
@@ -133,14 +136,16 @@ class Operators:
         """The share of a cycle from an address to a RAM's clock edge, and again from that edge to its data."""
         return self.share(self.delays.bram if storage == "bram" else self.delays.lutram)
 
-    def cost(self, function: str, fabric: bool = False, bits: int | None = None) -> Cost:
-        """One lane of a float function, or with `bits` of an integer one."""
-        return _float_cost(self, function, fabric) if bits is None else _integer_cost(self, function, bits)
+    def cost(self, function: str, fabric: bool = False, bits: int | tuple[int, ...] | None = None) -> Cost:
+        """One lane of a float function, or with `bits` of an integer one: the width of all operands, or of each."""
+        if bits is None:
+            return _float_cost(self, function, fabric)
+        return _integer_cost(self, function, (bits, bits) if isinstance(bits, int) else bits)
 
-    def turnaround(self, function: str, fabric: bool) -> int:
-        """The cycles around a float accumulator: the operator, and the select that restarts it."""
-        cost = self.cost(function, fabric)
-        return cost.running_sum or whole_cycles(cost.cycles + self.logic)
+    def turnaround(self, function: str, fabric: bool, bits: int | None = None) -> int:
+        """The cycles around an accumulator: the operator, and the select that restarts it."""
+        cost = self.cost(function, fabric, bits)
+        return cost.running_sum or max(whole_cycles(cost.cycles + self.logic), 1)
 
 
 def whole_cycles(time: float) -> int:
@@ -166,13 +171,32 @@ def _float_cost(operators: Operators, function: str, fabric: bool) -> Cost:
 
 
 @cache
-def _integer_cost(operators: Operators, function: str, bits: int) -> Cost:
-    if function != "mul":
-        selects = function in (*_SELECTING, "abs")
-        return Cost(operators.adder + operators.logic * selects, lut=bits * (1 + selects))
-    if bits <= _WIDEST_LUT_MULTIPLIER:
-        return Cost(2 * operators.adder, lut=ceil_div(5 * bits * bits, 8))
-    if bits <= _WIDEST_DSP_OPERAND:
+def _integer_cost(operators: Operators, function: str, widths: tuple[int, ...]) -> Cost:
+    bits, logic = max(widths), operators.logic
+    adder = operators.adder * max(bits / 32, 1)
+    match function:
+        case "mul":
+            return _multiplier_cost(operators, bits, min(widths))
+        case "bit_and":
+            return Cost(logic, lut=min(widths))
+        case "shift_left" | "shift_right":
+            levels = ceil_div(min(widths[1], 6), 2)
+            return Cost(logic * levels, lut=widths[0] * levels * (1 + (function == "shift_left")))
+        case "if_less":
+            return Cost(adder + logic, lut=max(widths[:2]) + max(widths[-2:]))
+        case "add" if len(widths) == 3:
+            return Cost(adder * operators.delays.three_inputs, lut=bits * operators.delays.three_inputs)
+        case _:
+            selects = function in (*_SELECTING, "abs", "clip", "times_sign")
+            return Cost(adder + logic * selects, lut=bits * (1 + selects))
+
+
+def _multiplier_cost(operators: Operators, wider: int, narrower: int) -> Cost:
+    if not takes_dsp(wider, narrower):
+        return Cost(2 * operators.adder, lut=ceil_div(5 * wider * narrower, 8))
+    if wider <= _DSP_OPERANDS[0] and narrower <= _DSP_OPERANDS[1]:
         return Cost(operators.dsp_latency, dsp=1, setup=operators.share(_DSP_INPUT_NS))
-    delay = operators.share(operators.delays.wide_multiply)
-    return Cost(delay, 3, 21) if delay <= 1 else Cost(ceil(delay), 3, 50, 165)
+    blocks = ceil_div(wider, _DSP_OPERANDS[0]) * ceil_div(narrower, _DSP_OPERANDS[1])
+    blocks = min(blocks, 3) if wider <= 32 else blocks
+    delay = operators.share(operators.delays.wide_multiply) * max(wider / 32, 1)
+    return Cost(delay, blocks, 21) if delay <= 1 else Cost(ceil(delay), blocks, 50, 165)

@@ -19,7 +19,7 @@ LOOP_CONTROL = Counter(lut=100, ff=60)
 _RAM_PORTS = 2
 _FREE = ("constant", "wire", "counter", "carried", "shift")
 _NOT_OPERATORS = (*_FREE, "select", "index", "load", "store", "read", "write")
-_Operator = tuple[str, bool, int | None]
+_Operator = tuple[str, bool, int | tuple[int, ...] | None]
 """The arguments of `Operators.cost`."""
 
 
@@ -150,7 +150,9 @@ class _Process:
         if op.kind in _FREE or (op.kind == "store" and in_registers):
             return Cost(0)
         if op.kind == "select" or in_registers:
-            return Cost(operators.logic * ceil(log(op.ways, 4) - 1e-9), lut=multiplexer_luts(op.ways, 32 * op.lanes))
+            return Cost(
+                operators.logic * ceil(log(op.ways, 4) - 1e-9), lut=multiplexer_luts(op.ways, op.width * op.lanes)
+            )
         if memory is not None:
             access = operators.access(memory.storage or best_ram(memory.rows))
             return Cost(1 + access * (op.kind == "load"), setup=access)
@@ -204,7 +206,9 @@ class _Process:
             if op.kind == "read" or not early.isdisjoint(op.inputs):
                 early.add(op)
                 if op.kind not in ("wire", "store"):
-                    self.logic += delay_cost(max(int(needed.get(op, 0) - schedule.end[op]), 0), 32 * op.lanes)
+                    # Integer logic ends within a cycle, and is registered wherever a clock edge then passes.
+                    ready = schedule.end[op] if op.bits is None else ceil(schedule.end[op]) - 1
+                    self.logic += delay_cost(max(int(needed.get(op, 0) - ready), 0), op.width * op.lanes)
 
 
 def _events(ops: Sequence[Op], start: dict[Op, float], trips: int, interval: int) -> np.ndarray:

@@ -33,8 +33,10 @@ class Op:
     """In an HLS pipeline, the steps in which a channel access takes effect."""
     ways: int = 1
     """How many choices a multiplexer has, or how many terms an address."""
-    bits: int | None = None
-    """The width of an integer operator."""
+    bits: int | tuple[int, ...] | None = None
+    """The width of an integer operator's operands, or of each of them."""
+    width: int = 32
+    """The bits of each lane of its result."""
     guarded: bool = False
     """Whether it lies behind a branch, outside any pipeline."""
     accumulator: "Op | None" = None

@@ -9,7 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from dfc.dialects import dsp, host, la, stream
 from dfc.dialects.common import F32, dtype_of, int_of, lanes_of, producer, shape_of
-from dfc.dialects.la.program import host_type
+from dfc.dialects.la.program import format_of, host_type
 from dfc.dialects.la.training import Storage, is_total, update_of
 from dfc.interpreter.dsp import latest_samples
 from dfc.interpreter.meanings import evaluate
@@ -119,9 +119,9 @@ class Interpreter:
         values = self._values
         match op:
             case la.InputOp():
-                values[op.result] = to_words(self._inputs[op.port.data], host_type(op))
+                values[op.result] = to_words(self._inputs[op.port.data], host_type(op), format_of(op))
             case la.OutputOp():
-                self._outputs[op.port.data] = from_words(values[op.value], host_type(op))
+                self._outputs[op.port.data] = from_words(values[op.value], host_type(op), format_of(op))
             case la.ParamOp():
                 given = self.params.get(op.port.data, op.value.array)
                 values[op.result] = to_words(given, COMPLEX) if np.iscomplexobj(given) else given

@@ -6,6 +6,7 @@ from dfc.analysis.design import DesignModel
 from dfc.dialects import host, stream
 from dfc.dialects.common import ints_of, lanes_of, ops_in
 from dfc.dialects.locations import origin
+from dfc.dialects.ports import port_type
 from dfc.dialects.vitis import PORT_BITS
 from dfc.hardware.devices import LANES
 from dfc.runtime.manifest import FORMAT_VERSION
@@ -66,8 +67,8 @@ def _bottleneck(model: DesignModel, interval: int) -> dict[str, Any]:
     actors, kind = model.network.actors, "task"
     busiest = model.network.busiest
     # A narrow HLS port only keeps pace with its task, and would widen with it.
-    widest = LANES if model.target.kind == "aie" else PORT_BITS // 32
-    full = {channel.label.data for channel in model.channels if lanes_of(channel.beat) == widest}
+    widest = 32 * LANES if model.target.kind == "aie" else PORT_BITS
+    full = {c.label.data for c in model.channels if 8 * port_type(c).itemsize * lanes_of(c.beat) == widest}
     ports = [actor for actor in actors if actor.role != "task" and actor.name in full]
     port = max(ports, key=lambda actor: actor.trace.cycles, default=None)
     if port is not None and port.trace.cycles >= _NEARLY * interval:

@@ -17,6 +17,7 @@ PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "dfc-decompose": partial(_load, "decompose", "DecomposePass"),
     "dfc-fold": partial(_load, "fold", "FoldPass"),
     "dfc-fuse": partial(_load, "fuse", "FusePass"),
+    "dfc-quantise": partial(_load, "quantise", "QuantisePass"),
     "dfc-tile": partial(_load, "tile", "TilePass"),
     "dfc-vectorize": partial(_load, "vectorize", "VectorizePass"),
     "dfc-place": partial(_load, "place", "PlacePass"),

@@ -54,7 +54,9 @@ class GraphWriter:
         for port in graph.inputs:
             self.location = port.location
             dtype = self._elements.dtype(port.elements)
-            self.add(la.InputOp(port.name, port.elements.shape, dtype, port.role, port.host), port.elements)
+            op = la.InputOp(port.name, port.elements.shape, dtype, port.role, port.host)
+            op.format = port.format and la.FormatAttr.of(port.format)
+            self.add(op, port.elements)
         for port in graph.params:
             assert port.param is not None
             self.location = port.location
@@ -64,7 +66,9 @@ class GraphWriter:
     def sinks(self, graph: Graph) -> None:
         for port in graph.outputs:
             self.location = port.location
-            self.add(la.OutputOp(port.name, self.view(port.elements), port.wide, port.role, port.host))
+            op = la.OutputOp(port.name, self.view(port.elements), port.wide, port.role, port.host)
+            op.format = port.format and la.FormatAttr.of(port.format)
+            self.add(op)
         if graph.update is not None:
             self.location = graph.update.location
             self.add(graph.update.clone(self._params))

@@ -47,6 +47,13 @@ class Format:
     high: int
     rounding: str = "round"
 
+    @property
+    def lane_type(self) -> np.dtype[np.generic]:
+        """The narrowest whole bytes that hold the integers."""
+        kinds = ("uint8", "int8", "uint16", "int16")
+        fitting = (kind for kind in kinds if np.iinfo(kind).min <= self.low and self.high <= np.iinfo(kind).max)
+        return np.dtype(next(fitting, "int32"))
+
     def _levels(self, values: Array) -> Array:
         with np.errstate(all="ignore"):
             return np.nan_to_num(values / self.scale.astype(np.float32) + self.zero.astype(np.float32))

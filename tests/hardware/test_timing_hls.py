@@ -169,7 +169,7 @@ def test_an_integer_operator_survives_printing():
 
 @pytest.mark.parametrize(
     ("function", "bits", "data_bits", "message"),
-    [("div", 8, 8, "is one of"), ("add", 33, 8, "from 1 to 32"), ("add", 8, None, "the operands")],
+    [("div", 8, 8, "is one of"), ("add", 33, 8, "from 1 to 32"), ("add", 8, None, "takes i32")],
 )
 def test_a_bad_integer_operator_is_refused(function, bits, data_bits, message):
     w = Writer(data_bits)

@@ -8,6 +8,7 @@ from xdsl.ir import Dialect
 
 from dfc.dialects.data import DataAttr
 from dfc.dialects.la.core import AccumulateOp, GenericOp, LoopOp, PickOp, ReindexOp, YieldOp
+from dfc.dialects.la.formats import FormatAttr
 from dfc.dialects.la.math import ArgMaxOp, LookupOp, MapOp, MatMulOp, ReduceOp, SoftmaxOp
 from dfc.dialects.la.movement import ConcatOp, MovementOp, ReshapeOp, SliceOp, TransposeOp
 from dfc.dialects.la.program import ConstantOp, InputOp, NextOp, OutputOp, ParamOp, StateOp
@@ -22,6 +23,7 @@ __all__ = [
     "ConcatOp",
     "ConstantOp",
     "ConvOp",
+    "FormatAttr",
     "GenericOp",
     "InputOp",
     "LookupOp",
@@ -58,5 +60,5 @@ DIALECT = Dialect(
         *(GenericOp, AccumulateOp, PickOp, ReindexOp, LoopOp, YieldOp),
         *(TotalOp, UpdateOp, AdjustOp),
     ],
-    [DataAttr],
+    [DataAttr, FormatAttr],
 )

@@ -19,7 +19,9 @@ from xdsl.traits import HasParent, Pure
 from dfc.dialects.common import F32, I32, ancestor, dtype_of, producer, require, require_types, shape_of, tensor, users
 from dfc.dialects.data import DataAttr
 from dfc.dialects.la.core import LoopOp
+from dfc.dialects.la.formats import FormatAttr
 from dfc.support.host_types import HOST_TYPES, word_shape, word_type
+from dfc.support.rounding import Format
 
 
 @irdl_op_definition
@@ -27,7 +29,8 @@ class InputOp(IRDLOperation):
     """A port that gives one tensor for each invocation. One with the role "label" is fed only for training.
 
     `host` is the NumPy type that the user sees, if that differs: "complex64" for a last axis of two f32, or an integer
-    type such as "int16" for i32. Outputs and params take it too.
+    type such as "int16" for i32. Outputs and params take it too. With a `format`, the user sees floats where the
+    device has i32; outputs take that too.
 
     %x = la.input "x" : tensor<1x16xf32>
     """
@@ -36,8 +39,9 @@ class InputOp(IRDLOperation):
     port = prop_def(StringAttr)
     role = opt_prop_def(StringAttr)
     host = opt_prop_def(StringAttr)
+    format = opt_prop_def(FormatAttr)
     result = result_def(TensorType)
-    assembly_format = "$port (`role` $role^)? (`host` $host^)? attr-dict `:` type($result)"
+    assembly_format = "$port (`role` $role^)? (`host` $host^)? (`format` $format^)? attr-dict `:` type($result)"
     traits = traits_def(HasParent(ModuleOp))
 
     def __init__(
@@ -48,7 +52,7 @@ class InputOp(IRDLOperation):
         self.host = None if host is None else StringAttr(host)
 
     def verify_(self) -> None:
-        _require_host(self.host, self.result)
+        _require_host(self.host, self.result, self.format)
         _require_role(self, "label")
 
 
@@ -66,8 +70,12 @@ class OutputOp(IRDLOperation):
     wide = opt_prop_def(UnitAttr)
     role = opt_prop_def(StringAttr)
     host = opt_prop_def(StringAttr)
+    format = opt_prop_def(FormatAttr)
     value = operand_def(TensorType)
-    assembly_format = "$port (`role` $role^)? (`host` $host^)? (`wide` $wide^)? $value attr-dict `:` type($value)"
+    assembly_format = (
+        "$port (`role` $role^)? (`host` $host^)? (`format` $format^)? (`wide` $wide^)? $value"
+        " attr-dict `:` type($value)"
+    )
     traits = traits_def(HasParent(ModuleOp))
 
     def __init__(
@@ -78,17 +86,22 @@ class OutputOp(IRDLOperation):
         self.host = None if host is None else StringAttr(host)
 
     def verify_(self) -> None:
-        _require_host(self.host, self.value)
+        _require_host(self.host, self.value, self.format)
         require(self.wide is None or self.host is None, "a wide output cannot have a host type")
+        require(self.wide is None or self.format is None, "a wide output cannot have a format")
         require(self.wide is None or dtype_of(self.value) == I32, "only an i32 output can be wide")
         _require_role(self, "layer")
 
 
-def _require_host(host: StringAttr | None, value: SSAValue) -> None:
+def _require_host(host: StringAttr | None, value: SSAValue, known: FormatAttr | None = None) -> None:
+    if known is not None:
+        known.check(value)
     if host is not None:
         require(host.data in HOST_TYPES, f"unknown host type {host}; choose from {', '.join(HOST_TYPES)}")
         tail = word_shape((), host.data)
-        fits = dtype_of(value) == word_type(host.data) and (not tail or shape_of(value)[-1:] == tail)
+        fits = (dtype_of(value) if known is None else F32) == word_type(host.data) and (
+            not tail or shape_of(value)[-1:] == tail
+        )
         needs = "f32 with a last axis of 2" if tail else "i32"
         require(fits, f"the host type {host} needs a tensor of {needs}, not {value.type}")
 
@@ -162,10 +175,16 @@ class ParamOp(IRDLOperation):
         _require_host(self.host, self.result)
 
 
+def format_of(port: InputOp | OutputOp | ParamOp) -> Format | None:
+    return None if isinstance(port, ParamOp) or port.format is None else port.format.value
+
+
 def host_type(port: InputOp | OutputOp | ParamOp) -> str:
     """The NumPy type of a port or a param, as the user sees it."""
     if port.host is not None:
         return port.host.data
+    if format_of(port) is not None:
+        return "float32"
     if isinstance(port, OutputOp):
         return "int64" if port.wide else dtype_of(port.value).name
     return dtype_of(port.result).name

@@ -6,7 +6,7 @@ import numpy as np
 
 from dfc.analysis.expression import Expr, call, read, rewrite, shared, walk
 from dfc.analysis.graph import Compute, Graph
-from dfc.dialects.common import LONG
+from dfc.dialects.common import F32, LONG
 from dfc.support.arrays import Shape
 from dfc.support.rounding import ROUNDINGS
 
@@ -23,7 +23,7 @@ def simplify(graph: Graph) -> None:
         if graph.is_fixed(compute):
             continue
         compute.exprs = rewrite(compute.exprs, _drop_identity)
-        while reorders and _absorb(graph, compute):
+        while reorders and absorb(graph, compute):
             pass
         _hoist(graph, compute)
 
@@ -55,7 +55,7 @@ def _span(*exprs: Expr) -> Shape:
     return np.broadcast_shapes(*(expr.table.shape for expr in walk(exprs) if expr.op == "read"))
 
 
-def _absorb(graph: Graph, compute: Compute) -> bool:
+def absorb(graph: Graph, compute: Compute) -> bool:
     """Fold the only user of a sum into the sum, if it adds or scales."""
     total = compute.reduction
     users = [expr for expr in walk(compute.exprs) if total in expr.args]
@@ -70,6 +70,8 @@ def _absorb(graph: Graph, compute: Compute) -> bool:
         merged = call("sum", term, start[0] + other if start else other)
     elif user.op == "sub" and user.args[0] is total and _is_fixed(graph, other):
         merged = call("sum", term, start[0] - other if start else call("neg", other))
+    elif user.op == "mul" and graph.dtype(total) != F32:
+        return False  # integer weights would grow wider
     elif user.op == "mul" and term.op == "mul" and all(_is_fixed(graph, expr) for expr in (other, *start)):
         weight, rest = sorted(term.args, key=lambda factor: not _is_fixed(graph, factor))
         if not _is_fixed(graph, weight) or prod(_span(weight, other)) > prod(_span(weight)):

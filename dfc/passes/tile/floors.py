@@ -7,17 +7,20 @@ import numpy as np
 from dfc.analysis.elements import Locator
 from dfc.analysis.expression import Expr, walk
 from dfc.analysis.graph import Compute, Graph, Loop, Statement
+from dfc.analysis.ranges import Ranges
+from dfc.dialects.common import F32
 from dfc.dialects.functions import REDUCTIONS
 from dfc.hardware import aie_core
 from dfc.hardware.devices import LANES
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.target import Target
-from dfc.passes.tile.layouts import PORT_LANES
+from dfc.passes.tile.layouts import port_lanes
 from dfc.passes.vectorize import aie_math, hls_math
 from dfc.support.arrays import Array, ceil_div
+from dfc.support.integers import Range
 
 
-def multiplications(graph: Graph) -> int:
+def multiplications(graph: Graph, integers: bool = True) -> int:
     """Those of the matrix products, in one invocation."""
 
     def count(statement: Statement) -> int:
@@ -25,14 +28,24 @@ def multiplications(graph: Graph) -> int:
             return statement.trips * sum(map(count, statement.body))
         if not isinstance(statement, Compute) or graph.is_fixed(statement) or statement.reduction is None:
             return 0
-        return prod(statement.extents) * (statement.reduction.args[0].op == "mul")
+        counts = integers or graph.dtype(statement.reduction) == F32
+        return prod(statement.extents) * (counts and statement.reduction.args[0].op == "mul")
 
     return sum(map(count, graph.body))
 
 
 def weight_bytes(graph: Graph) -> int:
+    elements = graph.elements
+
+    def bits(table: Array) -> int:
+        return (
+            Range.of(elements.values(table)).bits
+            if elements.dtype(table) != F32 and elements.is_constant(table)
+            else 32
+        )
+
     tables = (table for nest in graph.computes() if not graph.is_fixed(nest) for table in nest.reads)
-    return 4 * sum(table.size for table in tables if graph.elements.is_fixed(table))
+    return sum(table.size * bits(table) for table in tables if elements.is_fixed(table)) // 8
 
 
 def floors(graph: Graph, target: Target) -> tuple[int, int]:
@@ -44,10 +57,12 @@ def floors(graph: Graph, target: Target) -> tuple[int, int]:
     # Each tensor has one port.
     read = [table for statement in graph.body for table in statement.reads] + [p.elements for p in graph.outputs]
     used = np.concatenate([table.ravel() for table in read])
-    words = [int(np.isin(port.elements, used).sum()) for port in graph.inputs] + [
-        p.elements.size for p in graph.outputs
+    beats = [
+        ceil_div(int(np.isin(port.elements, used).sum()), port_lanes(graph, port.elements))
+        for port in graph.inputs + graph.outputs
     ]
-    interval = max(ceil(multiplications(graph) / _most_multiply_adds(target)), ceil_div(max(words), PORT_LANES))
+    # Narrow products and wired-in weights need no multiplier, so integers set no floor.
+    interval = max(ceil(multiplications(graph, integers=False) / _most_multiply_adds(target)), *beats)
     return 2 + max(interval, _Chains(graph, target).longest()), interval
 
 
@@ -93,8 +108,11 @@ class _Chains:
 
     def _nest(self, nest: Compute) -> None:
         exprs, ready = (aie_math if self._target.kind == "aie" else hls_math).expand(nest.exprs), dict[Expr, float]()
+        ranges = Ranges(self._graph, nest.extents, nest.rank)
         for expr in walk(exprs):
             ready[expr] = max((ready[arg] for arg in expr.args), default=self._when(expr.table))
+            if self._target.kind == "hls" and (expr.op == "pick" or ranges.dtype(expr) != F32):
+                continue
             if expr.reduces:
                 levels = (prod(nest.extents[nest.rank :]) - 1).bit_length()
                 ready[expr] = max(ready[expr], ready[expr.args[0]] + levels * self._delay(REDUCTIONS[expr.op].combine))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dfc.analysis.graph import Compute
-from dfc.passes.tile.hls_options import RESOURCES, Options
-from dfc.passes.tile.layouts import PORT_LANES
+from dfc.passes.tile.hls_options import Options
+from dfc.passes.tile.hls_prices import RESOURCES
 from dfc.passes.tile.scans import Scan
 from dfc.support.arrays import Array, Shape, ceil_div
 
@@ -32,11 +32,11 @@ def buffer_areas(scan: Scan, nest: Compute, options: Options, widths: Array, bit
     return np.array([areas[way] for way in ways]).swapaxes(0, 1)[width_of]
 
 
-def port_intake(scan: Scan, nest: Compute, options: Options, bits: int) -> tuple[Array, Array]:
+def port_intake(scan: Scan, nest: Compute, options: Options, lanes: int, bits: int) -> tuple[Array, Array]:
     """For each way of a nest that reads a port: the steps that it reads ahead, and the area of its buffer."""
     leads, areas = list[int](), list[list[int]]()
     for (unroll, span), steps in zip(_ways(scan, nest, options), options.steps.tolist(), strict=True):
-        width = scan.port_width(unroll, PORT_LANES)
+        width = scan.port_width(unroll, lanes)
         leads.append(max(scan.reach(unroll) // width, ceil_div(scan.words, width) - steps))
         areas.append(_area(scan, unroll, max(span, leads[-1] * width), width, bits))
     return np.array(leads), np.array(areas)

@@ -17,8 +17,9 @@ from dfc.hardware.hls_operators import Operators
 from dfc.hardware.hls_process import LOOP_OVERHEAD
 from dfc.hardware.target import Target
 from dfc.passes.tile.hls_buffers import buffer_areas, port_intake
-from dfc.passes.tile.hls_options import RESOURCES, Options, options_of
-from dfc.passes.tile.layouts import PORT_LANES
+from dfc.passes.tile.hls_options import Options, options_of
+from dfc.passes.tile.hls_prices import RESOURCES, Prices
+from dfc.passes.tile.layouts import port_lanes
 from dfc.passes.tile.normalise import Unit
 from dfc.passes.tile.plan import Candidate, Piece, Plan
 from dfc.passes.tile.scans import Scan
@@ -75,14 +76,19 @@ class _Mapper:
         for table in [port.elements for port in graph.inputs] + [s.item for loop in graph.loops for s in loop.takes]:
             self.given.define(table, None)
         edges = [port.elements for port in graph.outputs] + [s.item for loop in graph.loops for s in loop.makes]
-        narrow = {n for table in edges for n in self.made.holding(table)}
+        self.prices = [Prices(graph, nest, Operators.of(target)) for nest in self.nests]
+        widest = [STREAM_BITS // prices.result_bits for prices in self.prices]
+        for table in edges:
+            for n in self.made.holding(table):
+                widest[n] = min(widest[n], port_lanes(graph, table))
         self.streams = [is_spatial(nest) and not unit.recurrent for unit in units for nest in unit.computes]
         self.options = [
             options_of(
                 graph,
                 nest,
+                self.prices[n],
                 Operators.of(target),
-                PORT_LANES if n in narrow else STREAM_BITS // 32,
+                widest[n],
                 self.budget,
                 self.streams[n],
             )
@@ -127,7 +133,7 @@ class _Mapper:
         area = None
         if self.streams[consumer]:
             scan, widths = Scan.of(places, ours, self.nests[consumer].rank), before.unroll[:, : nest.rank].prod(1)
-            area = buffer_areas(scan, self.nests[consumer], after, widths, 32)
+            area = buffer_areas(scan, self.nests[consumer], after, widths, self.prices[producer].result_bits)
         return _Handover(
             lag + before.depth[:, None], np.maximum(lead, 0), written[:, -len(marks) :], needed[:, -len(marks) :], area
         )
@@ -149,7 +155,8 @@ class _Mapper:
         spans = np.array(table.shape) > 1
         at_once = np.minimum(options.unroll[:, spans].prod(1), words)
         last_use = options.step_of([np.array([n - 1]) for n in table.shape])[:, 0]
-        return np.maximum(np.ceil(np.maximum(at_once, words - last_use * PORT_LANES) / PORT_LANES) - 1, 0)
+        lanes = port_lanes(self.graph, table)
+        return np.maximum(np.ceil(np.maximum(at_once, words - last_use * lanes) / lanes) - 1, 0)
 
     def _extend(self, beam: _Beam, n: int, unit: Unit, stage: int, still_needed: Array) -> _Beam:
         options, target = self.options[n], self.target
@@ -165,7 +172,8 @@ class _Mapper:
                 buffers = buffers if handover.area is None else buffers + handover.area[ways]
             if self.streams[n] and (given := self.given.owners(table) >= 0).any():
                 scan = Scan.of(np.searchsorted(np.unique(table[given]), table), given, self.nests[n].rank)
-                ahead, storage = port_intake(scan, self.nests[n], options, 32)
+                lanes, bits = port_lanes(self.graph, table), self.prices[n].read_bits(table)
+                ahead, storage = port_intake(scan, self.nests[n], options, lanes, bits)
                 lead, buffers = np.maximum(lead, ahead), buffers + storage
             elif self.given.holding(table):
                 lead = np.maximum(lead, self._intake(table, options))
@@ -223,9 +231,23 @@ class _Mapper:
             area[old, way],
         )
 
+    def _joins(self, before: Unit, unit: Unit, n: int, choices: Array) -> bool:
+        """Whether nest n shares the pipeline of the one before. Beside integer logic, a FIFO is slow."""
+        integers = any(prices.sum_bits for prices in self.prices)
+        if not integers or any(each.recurrent or each.loop for each in (before, unit)):
+            return False
+        reads = self.nests[n].reads
+        involved = {n - 1, n, *(producer for table in reads for producer in self.made.holding(table))}
+        waits = any(self.given.holding(t) or self.after_loop.holding(t) or self._reads_state(t) for t in reads)
+        return not waits and all(self.options[m].steps[choices[m]] == 1 for m in involved)
+
+    def _reads_state(self, table: Array) -> bool:
+        return any(np.isin(table, state.elements).any() for state in self.graph.states)
+
     def plan(self, choices: Array) -> Plan:
-        plan, n = Plan(), 0
-        for task, unit in enumerate(self.units):
+        plan, n, task = Plan(), 0, -1
+        for number, unit in enumerate(self.units):
+            task += not (number and self._joins(self.units[number - 1], unit, n, choices))
             for nest in unit.computes:
                 options, way = self.options[n], choices[n]
                 scheduled = replace(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import product
 from math import isqrt, prod
 
@@ -16,11 +17,13 @@ from dfc.dialects.functions import REDUCTIONS
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.hls_process import LOOP_CONTROL
 from dfc.hardware.hls_storage import array_cost, best_storage, fifo_cost, multiplexer_luts
-from dfc.passes.vectorize.hls_math import Interleaving, expand
+from dfc.passes.tile.hls_prices import RESOURCES, Prices
+from dfc.passes.vectorize.hls_math import Interleaving
 from dfc.support.arrays import Array, Shape, ceil_div
 
-RESOURCES = ("dsp", "lut", "ff", "bram18")
 _MOST_LANES = 4096
+_MOST_WIRED = 16384
+"""Weights that are wired in make no loop for the tool to unroll."""
 _FACTORS = 12
 _CHANNEL_CYCLES = 3
 _LONG_PRIME = 11
@@ -71,28 +74,27 @@ def _unrollings(extents: Shape, most: int, even: bool) -> list[Shape]:
 class _Body:
     """A nest's operators, split into those before the reduction and those after it."""
 
-    def __init__(self, exprs: Sequence[Expr], operators: Operators, fabric: bool) -> None:
-        body = walk(exprs)
-        self.total = next((expr for expr in body if expr.reduces), None)
-        terms = set(walk(self.total.args[:1])) if self.total else set[Expr]()
+    def __init__(self, prices: Prices, fabric: bool, wired: bool) -> None:
+        """With `wired`, the products of its sum are priced elsewhere."""
+        term = prices.total.args[0] if prices.total else None
+        terms = set(walk([term])) if term else set[Expr]()
         self.term_area, self.tail_area, ready = np.zeros(4), np.zeros(4), dict[Expr, float]()
-        for expr in body:
+        for expr in prices.body:
             ready[expr] = max((ready[arg] for arg in expr.args), default=0)
-            if expr.args and not expr.reduces:
-                cost = operators.cost(expr.op, fabric)
-                ready[expr] += cost.cycles
-                (self.term_area if expr in terms else self.tail_area)[:3] += cost.dsp, cost.lut, cost.ff
+            if expr.args and not expr.reduces and not (wired and expr is term):
+                area, cycles = prices.operator(expr, fabric)
+                ready[expr] += cycles
+                (self.term_area if expr in terms else self.tail_area)[:] += area
         self.depth = max(ready.values()) + _CHANNEL_CYCLES
 
 
 def options_of(
-    graph: Graph, compute: Compute, operators: Operators, widest: int, budget: Array, streams: bool
+    graph: Graph, compute: Compute, prices: Prices, operators: Operators, widest: int, budget: Array, streams: bool
 ) -> Options:
     """`widest` limits the lanes of a result. A nest that `streams` an image has its line buffers priced elsewhere."""
-    rank, extents, exprs = compute.rank, compute.extents, expand(compute.exprs)
-    reads = [(table.shape, graph.elements.is_fixed(table)) for table in compute.reads]
-    bodies = {fabric: _Body(exprs, operators, fabric) for fabric in (False, True)}
-    adds = any(expr.op in ("add", "sub", "sum") for expr in walk(exprs))
+    rank, extents, total = compute.rank, compute.extents, prices.total
+    reads = [(table, graph.elements.is_fixed(table), prices.read_bits(table)) for table in compute.reads]
+    body_of = cache(partial(_Body, prices))
     # With the reduction outside, windows that overlap would need the whole image at once.
     slides = streams and any(
         frame_of(t, graph.elements.where(t, Kind.VARIABLE), rank)
@@ -103,40 +105,50 @@ def options_of(
         _unrollings(extents[:rank], widest, streams),
         _unrollings(extents[rank:], _MOST_LANES, streams),
         (False, True)[: 2 - slides],
-        {False, adds},
+        {False, prices.has_fabric_form()},
     )
     if compute.unroll:
         ways = [(compute.unroll[:rank], compute.unroll[rank:], compute.reduction_outer, compute.fabric)]
     rows: list[tuple[Shape, bool, bool, list[int], int, float, Array, Array]] = []
     for across, along, outer, fabric in ways:
-        unroll, body = across + along, bodies[fabric]
+        unroll = across + along
         trips = [ceil_div(extent, factor) for extent, factor in zip(extents, unroll, strict=True)]
         width, terms, beats, turns = prod(across), prod(along), prod(trips[:rank]), prod(trips[rank:])
-        if not compute.unroll and (width * terms > _MOST_LANES or (outer and 1 in (beats, turns))):
+        dot = prices.dot(unroll, fabric)
+        most, same = _MOST_WIRED if dot else _MOST_LANES, fabric and prices.sum_bits and not dot
+        if not compute.unroll and (width * terms > most or (outer and 1 in (beats, turns)) or same):
             continue
+        body = body_of(fabric, dot is not None)
         area, depth = body.term_area * width * terms + body.tail_area * width, body.depth
-        storage = LOOP_CONTROL + fifo_cost(2, 32 * width) + Counter(lut=11 * width)
-        if body.total is not None:
-            function, starts = REDUCTIONS[body.total.op].combine, len(body.total.args) - 1
-            plan = Interleaving.of(operators, function, fabric, turns, beats if outer else 1)
+        storage = LOOP_CONTROL + fifo_cost(2, prices.result_bits * width) + Counter(lut=11 * width)
+        if total is not None:
+            function, starts = REDUCTIONS[total.op].combine, len(total.args) - 1
+            plan = Interleaving.of(operators, function, fabric, turns, beats if outer else 1, prices.sum_bits)
             leaves = terms + starts * (turns == 1)
             serial = (
                 (plan.recurrent or (starts and turns > 1)) + plan.partials.bit_length() + plan.partials.bit_count() - 2
             )
-            cost = operators.cost(function, fabric)
-            area[:3] += np.array([cost.dsp, cost.lut, cost.ff]) * width * (leaves - 1 + serial)
-            depth += cost.cycles * ((leaves - 1).bit_length() + serial)
+            (tree, levels), (each, cycles) = dot[:2] if dot else prices.tree(leaves, fabric), prices.combiner(fabric)
+            area += tree * (1 if dot else width) + each * width * serial
+            depth += levels + cycles * serial
             held = plan.partials * (beats if outer else 1)
             storage += array_cost(
-                "lutram" if held <= 128 else "bram", held, width * (turns > 1), True, 1 + plan.recurrent
+                "lutram" if held <= 128 else "bram",
+                held,
+                width * (turns > 1),
+                True,
+                1 + plan.recurrent,
+                prices.sum_bits or 32,
             )
-        for shape, fixed in reads:
+        for table, fixed, bits in reads:
+            if dot and table is dot[2]:
+                continue
             slots, lanes = (
-                prod(n for n, size in zip(side, shape, strict=True) if size > 1) for side in (trips, unroll)
+                prod(n for n, size in zip(side, table.shape, strict=True) if size > 1) for side in (trips, unroll)
             )
             if fixed or (slots < beats * turns and not outer and not streams):
-                storage += array_cost(best_storage(slots, lanes), slots, lanes, not fixed)
-                storage["lut"] += multiplexer_luts(slots, 32 * lanes) * (best_storage(slots, lanes) == "registers")
+                storage += array_cost(best_storage(slots, lanes), slots, lanes, not fixed, 1, bits)
+                storage["lut"] += multiplexer_luts(slots, bits * lanes) * (best_storage(slots, lanes) == "registers")
         order = [*range(rank, len(extents)), *range(rank)] if outer else list(range(len(extents)))
         strides = [prod(trips[n] for n in order[order.index(loop) + 1 :]) for loop in range(len(extents))]
         rows.append(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dfc.analysis.graph import Compute
+from dfc.analysis.graph import Compute, Graph
 from dfc.analysis.windows import frame_of
 from dfc.dialects.vitis import PORT_BITS
 from dfc.hardware.devices import LANES
@@ -12,8 +12,18 @@ from dfc.passes.tile.scans import Scan
 from dfc.passes.vectorize.hls_stage import loop_order
 from dfc.support.arrays import PAD, Array, ceil_div, distinct, in_rows, next_power_of_two, widened
 
-PORT_LANES = PORT_BITS // 32
 Uses = Sequence[tuple[Compute | None, Array]]
+
+
+def port_lanes(graph: Graph, table: Array) -> int:
+    """The most lanes of a beat that carries these elements to or from the host."""
+    wholes = [series.whole for loop in graph.loops for series in loop.takes + loop.makes if _meet(series.item, table)]
+    ports = [port for port in graph.inputs + graph.outputs if any(_meet(port.elements, t) for t in (table, *wholes))]
+    return PORT_BITS // max((8 * port.format.lane_type.itemsize if port.format else 32 for port in ports), default=32)
+
+
+def _meet(a: Array, b: Array) -> bool:
+    return bool(np.isin(a, b, kind="table").any())
 
 
 def _everything(uses: Uses) -> Array:
@@ -39,11 +49,12 @@ def aie_layout(uses: Uses) -> Array:
     return widened(table, ceil_div(table.shape[-1], LANES) * LANES).reshape(-1, LANES)
 
 
-def hls_layout(uses: Uses) -> Array:
+def hls_layout(graph: Graph, uses: Uses) -> Array:
     nest, table = uses[0]
+    most = port_lanes(graph, table)
     if nest is not None and frame_of(table, table != PAD, nest.rank):
         words = _everything(uses)
-        width = Scan.of(np.searchsorted(words, table), table != PAD, nest.rank).port_width(nest.unroll, PORT_LANES)
+        width = Scan.of(np.searchsorted(words, table), table != PAD, nest.rank).port_width(nest.unroll, most)
         return widened(in_rows(words, width), next_power_of_two(width))
     steps = np.zeros(table.shape, np.int64)
     if nest is None and table.ndim > 1:
@@ -55,6 +66,6 @@ def hls_layout(uses: Uses) -> Array:
     order = np.argsort(steps, axis=None, kind="stable")
     visited, when = table.ravel()[order], steps.ravel()[order]
     firsts = np.unique(visited, return_index=True)[1]
-    width = min(int(np.unique(when[firsts[visited[firsts] != PAD]], return_counts=True)[1].max()), PORT_LANES)
+    width = min(int(np.unique(when[firsts[visited[firsts] != PAD]], return_counts=True)[1].max()), most)
     rows = in_rows(distinct(visited) if _one_to_one(uses) else _everything(uses), width)
     return widened(rows, next_power_of_two(width))

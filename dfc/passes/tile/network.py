@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from math import prod
 
 from xdsl.dialects.builtin import ModuleOp
@@ -34,7 +35,7 @@ class _Entry:
 
 
 def _route_hls(graph: Graph, plan: Plan) -> tuple[Moves, list[Route]]:
-    moves = Moves(graph, plan, hls_layout, None)
+    moves = Moves(graph, plan, partial(hls_layout, graph), None)
     return moves, [Route("stream", [move]) for move in moves.moves]
 
 

@@ -33,7 +33,9 @@ class Interleaving:
     """If not, there are no more terms than turns, and they are simply combined."""
 
     @staticmethod
-    def of(operators: Operators, function: str, fabric: bool, steps: int, stride: int) -> "Interleaving":
-        turns = ceil_div(operators.turnaround(function, fabric), stride)
+    def of(
+        operators: Operators, function: str, fabric: bool, steps: int, stride: int, bits: int | None = None
+    ) -> "Interleaving":
+        turns = ceil_div(operators.turnaround(function, fabric, bits), stride)
         turns = next_power_of_two(turns)
         return Interleaving(min(turns, steps), steps > turns)

@@ -3,25 +3,29 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from math import gcd, prod
 
 import numpy as np
 from xdsl.ir import Block, SSAValue
 
 from dfc.analysis.elements import Kind, Locator
-from dfc.analysis.expression import Expr
+from dfc.analysis.expression import Expr, walk
 from dfc.analysis.graph import Compute, Transfer, blocked
 from dfc.analysis.windows import is_spatial
 from dfc.dialects import kernel, stream, vitis
-from dfc.dialects.common import F32, lanes_of
+from dfc.dialects.common import F32, dtype_of, lanes_of
 from dfc.dialects.functions import REDUCTIONS
 from dfc.dialects.kernel import INDEX
+from dfc.dialects.locations import origin
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.hls_storage import best_storage
 from dfc.passes.vectorize.hls_intake import Intake, beats_read_together
+from dfc.passes.vectorize.hls_integers import IntegerOperators, constant_factor, is_integer
 from dfc.passes.vectorize.hls_math import Interleaving, expand
 from dfc.passes.vectorize.hls_operands import ProcessBuilder
 from dfc.support.arrays import Array, Shape, ceil_div, next_power_of_two, numbered
+from dfc.support.integers import Range
 
 LONGEST_SHIFT_REGISTER = 16
 
@@ -62,6 +66,8 @@ class Stage:
         self._done: dict[Expr, _Lanes] = {}
         self._lead, self._images = 0, is_spatial(compute)
         self._width = compute.unroll[compute.rank :] + compute.unroll[: compute.rank]
+        self._integers = IntegerOperators(process, compute)
+        self._ranges = self._integers.ranges
 
     def _arranged(self, table: Array) -> tuple[Array, Shape]:
         """`table` by counter and lane, and the shape of its lanes."""
@@ -107,7 +113,35 @@ class Stage:
             with self._only(last):
                 for result, value in enumerate(results):
                     deliver(result, value, (beat, 0))
+            for expr in [expr for expr in self._done if expr.op == "saturate"]:
+                self._watch(expr)
         process.add(vitis.PipelineOp(compute.label, self._extents, self._lead, self._block))
+
+    def _watch(self, saturation: Expr) -> None:
+        """Count what saturates, but not in a lane that overhangs, nor in a sum that is not yet complete."""
+        compute, (value, low, high) = self.compute, saturation.args
+        lanes, loops = self._done[value], [*range(compute.rank, len(compute.extents)), *range(compute.rank)]
+        complete = any(expr.reduces for expr in walk([value]))
+        choices: list[list[tuple[int, int, int]]] = []  # for each loop: a range of trips, and their live lanes
+        for loop, count in zip(loops, lanes.shape, strict=True):
+            last, used = self._trips[loop] - 1, min(compute.extents[loop] % compute.unroll[loop] or count, count)
+            if complete and loop >= compute.rank:
+                choices.append([(last, last, count)])
+            else:
+                choices.append(
+                    [(0, last, count)] if used == count else [(0, last - 1, count), (last, last, used)][not last :]
+                )
+        held = Range(self._ranges.of(low).low, self._ranges.of(high).high)
+        label = " in ".join(filter(None, (compute.label, origin(compute.location))))
+        for choice in product(*choices):
+            trips = [
+                (self._counters[n], a, b)
+                for n, (a, b, _) in zip(loops, choice, strict=True)
+                if b - a + 1 < self._trips[n]
+            ]
+            with self._only(trips):
+                live = numbered(lanes.shape)[tuple(slice(used) for _, _, used in choice)]
+                self.process.add(vitis.WatchOp(label, self.process.shuffle([lanes.value], live), held))
 
     def _loops(self, reduced: bool) -> list[tuple[int, SSAValue]]:
         return [(n, counter) for n, counter in self._counters.items() if (n >= self.compute.rank) == reduced]
@@ -183,7 +217,7 @@ class Stage:
 
     def _make(self, expr: Expr) -> _Lanes:
         if expr.op == "literal":
-            return _Lanes(self.process.splat(expr.value, 1), (1,) * len(self._width))
+            return _Lanes(self.process.splat(expr.value, 1, expr.dtype), (1,) * len(self._width))
         if expr.op == "read":
             table, shape = self._arranged(expr.table)
             label = "weights" if prod(expr.table.shape[self.compute.rank :]) > 1 else "constants"
@@ -192,18 +226,30 @@ class Stage:
             return self._reduce(expr)
         args = [self._value(arg) for arg in expr.args]
         shape = np.broadcast_shapes(*(arg.shape for arg in args))
-        return _Lanes(self._map(expr.op, *(self._spread(arg, shape) for arg in args)), shape)
+        values = [self._spread(arg, shape) for arg in args]
+        integer = is_integer(expr, self._ranges)
+        return _Lanes(self._integers.map(expr, values) if integer else self._map(expr.op, *values), shape)
 
     def _map(self, function: str, *args: SSAValue) -> SSAValue:
         return self.process.value(vitis.MapOp(function, args, self.compute.fabric and function in ("add", "sub")))
 
-    def _masked(self, terms: SSAValue, identity: float) -> SSAValue:
+    def _combine(self, total: Expr, a: SSAValue, b: SSAValue) -> SSAValue:
+        return (
+            self._map(REDUCTIONS[total.op].combine, a, b) if dtype_of(a) == F32 else self._integers.combine(total, a, b)
+        )
+
+    def _identity(self, total: Expr, lanes: int) -> SSAValue:
+        if self._ranges.dtype(total) == F32:
+            return self.process.splat(REDUCTIONS[total.op].identity, lanes)
+        return self._integers.identity(total, lanes)
+
+    def _masked(self, terms: SSAValue, total: Expr) -> SSAValue:
         """`terms` with the lanes that overhang a reduction loop made harmless."""
         process, compute, count = self.process, self.compute, prod(self._width)
         for axis, loop in enumerate(range(compute.rank, len(compute.extents))):
             if used := compute.extents[loop] % compute.unroll[loop]:
                 lanes = np.where(np.indices(self._width)[axis] < used, numbered(self._width), count)
-                masked, last = process.shuffle([terms, process.splat(identity, 1)], lanes), self._trips[loop] - 1
+                masked, last = process.shuffle([terms, self._identity(total, 1)], lanes), self._trips[loop] - 1
                 terms = (
                     process.choose(process.within((self._counters[loop], last, last)), masked, terms)
                     if last
@@ -211,47 +257,60 @@ class Stage:
                 )
         return terms
 
-    def _tree(self, function: str, terms: SSAValue, width: int) -> SSAValue:
-        """Combine groups of `width` lanes, by halves, down to one."""
+    def _tree(self, total: Expr, terms: SSAValue, start: SSAValue | None, width: int) -> SSAValue:
+        """Combine groups of `width` lanes, and any start, down to one."""
         shuffle = self.process.shuffle
+        terms = terms if start is None else shuffle([terms, start], np.arange(lanes_of(terms) + width))
+        if total.op == "sum" and dtype_of(terms) != F32:
+            return self._integers.tree(total, terms, width, start is not None)
         while (count := lanes_of(terms)) > width:
             half = count // width // 2 * width
-            pairs = self._map(function, shuffle([terms], np.arange(half)), shuffle([terms], np.arange(half, 2 * half)))
+            pairs = self._combine(total, shuffle([terms], np.arange(half)), shuffle([terms], np.arange(half, 2 * half)))
             terms = pairs if count == 2 * half else shuffle([pairs, terms], np.r_[:half, 3 * half : half + count])
         return terms
 
+    def _dot(self, total: Expr, table: Array, factor: _Lanes, start: SSAValue | None, width: int) -> SSAValue:
+        table, shape = self._arranged(table)
+        arrays = numbered(factor.shape), self.process.elements.values(table).reshape(shape)
+        lanes, weights = (np.broadcast_to(array, self._width).reshape(-1, width).T for array in arrays)
+        return self._integers.dot(total, factor.value, lanes, weights, start, self.compute.fabric)
+
     def _reduce(self, expr: Expr) -> _Lanes:
-        process, compute, kind = self.process, self.compute, REDUCTIONS[expr.op]
+        compute, function = self.compute, REDUCTIONS[expr.op].combine
         shape = (1,) * (len(compute.extents) - compute.rank) + compute.unroll[: compute.rank]
         width, steps = prod(shape), prod(self._trips[compute.rank :])
         stride = prod(self._trips[: compute.rank]) if compute.reduction_outer else 1
-        terms = self._masked(self._spread(self._value(expr.args[0]), self._width), kind.identity)
+        bits = None if self._ranges.dtype(expr) == F32 else self._ranges.partial(expr).bits
+        wired = constant_factor(self._integers.graph, compute, expr, compute.unroll) if bits else None
+        terms = self._value(wired[1] if wired else expr.args[0])
+        leaves = None if wired else self._masked(self._spread(terms, self._width), expr)
         start = self._spread(self._value(expr.args[1]), shape) if expr.args[1:] else None
+        if wired:
+            total = self._dot(expr, wired[0], terms, start if steps == 1 else None, width)
+        else:
+            assert leaves is not None
+            total = self._tree(expr, leaves, start if steps == 1 else None, width)
         if steps == 1:
-            leaves = terms if start is None else process.shuffle([terms, start], np.arange(lanes_of(terms) + width))
-            return _Lanes(self._tree(kind.combine, leaves, width), shape)
-        total = self._tree(kind.combine, terms, width)
-        plan = Interleaving.of(self.operators, kind.combine, compute.fabric, steps, stride)
+            return _Lanes(total, shape)
+        plan = Interleaving.of(self.operators, function, compute.fabric, steps, stride, bits)
         if plan.recurrent:
-            total, start = self._accumulate(kind.combine, total, start, kind.identity, plan.partials, stride), None
-        total = self._latest(kind.combine, total, plan.partials, stride)
-        return _Lanes(total if start is None else self._map(kind.combine, total, start), shape)
+            total, start = self._accumulate(expr, total, start, plan.partials, stride), None
+        total = self._latest(expr, total, plan.partials, stride)
+        return _Lanes(total if start is None else self._combine(expr, total, start), shape)
 
-    def _accumulate(
-        self, function: str, term: SSAValue, start: SSAValue | None, identity: float, partials: int, stride: int
-    ) -> SSAValue:
+    def _accumulate(self, expr: Expr, term: SSAValue, start: SSAValue | None, partials: int, stride: int) -> SSAValue:
         process, width, distance = self.process, lanes_of(term), partials * stride
-        step, fresh = self._position(reduced=True), process.splat(identity, width)
+        step, fresh = self._position(reduced=True), self._identity(expr, width)
         assert step is not None
         if start is not None:
             fresh = process.choose(process.within((step, 0, 0)), start, fresh) if partials > 1 else start
         shifts = distance <= LONGEST_SHIFT_REGISTER or partials > 1
-        sums = process.array("sums", (distance, width), F32, "registers" if shifts else None)
+        sums = process.array("sums", (distance, width), dtype_of(term), "registers" if shifts else None)
         row = (None, distance - 1) if shifts else (self._position(reduced=False), 0)
         previous = process.choose(
             process.within((step, 0, partials - 1)), fresh, process.value(kernel.LoadOp(sums, row))
         )
-        total = self._map(function, previous, term)
+        total = self._combine(expr, previous, term)
         if shifts:
             process.add(vitis.ShiftOp(sums, total))
         else:
@@ -260,16 +319,16 @@ class Stage:
             process.add(vitis.DependenceOp(sums, distance))
         return total
 
-    def _latest(self, function: str, value: SSAValue, count: int, stride: int) -> SSAValue:
+    def _latest(self, expr: Expr, value: SSAValue, count: int, stride: int) -> SSAValue:
         """Combine the last `count` values, taken `stride` steps apart. Each operator doubles the span."""
         if count == 1:
             return value
-        half = self._latest(function, value, count // 2, stride)
-        total = self._map(function, half, self._delayed(half, count // 2 * stride))
-        return self._map(function, total, self._delayed(value, (count - 1) * stride)) if count % 2 else total
+        half = self._latest(expr, value, count // 2, stride)
+        total = self._combine(expr, half, self._delayed(half, count // 2 * stride))
+        return self._combine(expr, total, self._delayed(value, (count - 1) * stride)) if count % 2 else total
 
     def _delayed(self, value: SSAValue, steps: int) -> SSAValue:
-        line = self.process.array("delayed", (steps, lanes_of(value)), F32, "registers")
+        line = self.process.array("delayed", (steps, lanes_of(value)), dtype_of(value), "registers")
         old = self.process.value(kernel.LoadOp(line, (None, steps - 1)))
         self.process.add(vitis.ShiftOp(line, value))
         return old

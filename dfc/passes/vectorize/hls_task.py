@@ -8,7 +8,7 @@ from xdsl.ir import Block, SSAValue
 from dfc.analysis.expression import read
 from dfc.analysis.graph import Carry, Compute, Graph, Loop, Statement, Transfer
 from dfc.dialects import kernel, stream, vitis
-from dfc.dialects.common import integer, lanes_of, ops_in
+from dfc.dialects.common import int_of, integer, ints_of, lanes_of, ops_in
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.target import Target
 from dfc.passes.vectorize.aie_updates import updates_in_place
@@ -26,12 +26,36 @@ def vectorize_task(task: stream.TaskOp, graph: Graph, target: Target) -> None:
     for body, repeats in attempts:
         block = _Task(graph, target).build(body, graph.states)
         replace_body(task, block)
+        if not graph.states and not graph.loops and len(list(graph.computes())) > 1:
+            _join(ops_in(block, vitis.PipelineOp))
         pipelines = ops_in(block, vitis.PipelineOp)
         if len(pipelines) == 1 and not ops_in(block, kernel.ForOp):
             pipelines[0].repeats = integer(repeats)
             if graph.states:
                 promise_distances(pipelines[0])
             break
+
+
+def _join(pipelines: Sequence[vitis.PipelineOp]) -> None:
+    """Nests that are unrolled in full become one pipeline, with no FIFO between them."""
+    first, *rest = pipelines
+    if ints_of(first.extents) or any(pipeline.steps > 1 for pipeline in rest):
+        return
+    block, lead = first.body.block, int_of(first.lead)
+    (step,) = block.args
+    if lead:
+        last, guarded = kernel.WithinOp([(step, lead, lead)]), Block()
+        block.add_ops([last, kernel.IfOp(last.result, guarded)])
+        block = guarded
+    for pipeline in rest:
+        zero = kernel.IndexOp(0, [])
+        pipeline.body.block.args[0].replace_all_uses_with(zero.result)
+        block.add_ops([zero] * (zero.result.first_use is not None))
+        for op in list(pipeline.body.block.ops):
+            op.detach()
+            block.add_op(op)
+        pipeline.detach()
+        pipeline.erase()
 
 
 def _carries(rows: Array, beats: Array) -> bool:
