@@ -22,7 +22,7 @@ from dfc.dialects.common import F32, ops_in, shape_of
 from dfc.dialects.kernel import Row
 from dfc.hardware.devices import LANES, PROGRAM_BYTES
 from dfc.passes.entries.changes import Changes, Share
-from dfc.passes.vectorize.aie_memory import CoreBuilder, Counter, Pattern
+from dfc.passes.vectorize.aie_memory import CoreBuilder
 from dfc.passes.vectorize.aie_nest import Nest, result_addresses
 from dfc.support.arrays import PAD, Array, numbered
 from dfc.support.errors import FitError
@@ -97,8 +97,11 @@ def _deliveries(changes: Changes, total: Share) -> list[_Delivery]:
 def _runs(sources: Array) -> list[_Run]:
     rows = np.flatnonzero(sources.max(1) != PAD)
     sources = sources[rows]
-    first_row = np.where(sources == PAD, sources.max(initial=0), sources).min(1, keepdims=True) // LANES
-    _, kinds = np.unique(np.where(sources == PAD, PAD, sources - LANES * first_row), axis=0, return_inverse=True)
+    first = np.where(sources == PAD, sources.max(initial=0), sources).min(1, keepdims=True)
+    shapes = np.c_[
+        np.where(sources == PAD, PAD, sources - first), np.where(sources == PAD, PAD, sources // LANES - first // LANES)
+    ]
+    _, kinds = np.unique(shapes, axis=0, return_inverse=True)
     return [_Run(rows[kinds == kind], sources[kinds == kind]) for kind in np.unique(kinds)]
 
 
@@ -161,15 +164,16 @@ class _Core:
     def _write(self, value: SSAValue) -> None:
         self._core.add(stream.WriteOp(self._outward, self._core.plain(value)))
 
-    def _each(self, rows: Array, step: Callable[[Row, int | Counter], None]) -> None:
-        """`step(row, cursor)` for each of these rows."""
+    def _each(self, rows: Array, step: Callable[[Row, Sequence[SSAValue]], None], fast: bool = False) -> None:
+        """`step(row, counters)` for each of these rows. Only a `fast` loop is worth the code of a pipeline."""
+        core = self._core
         if len(rows) == 1:
-            step((None, int(rows[0])), 0)
+            step((None, int(rows[0])), [])
         elif len(rows):
-            self._core.loop(len(rows), lambda n, _: step(self._core.index(rows, [n]), Counter(n, len(rows))))
+            core.loop(len(rows), lambda n, _: step(core.index(rows, [n]), [n]), may_pipeline=fast and len(rows) > LANES)
 
-    def _forward(self, beats: int) -> None:
-        self._each(np.arange(beats), lambda _row, _at: self._write(self._read()))
+    def _forward(self, beats: int, fast: bool = False) -> None:
+        self._each(np.arange(beats), lambda _row, _counters: self._write(self._read()), fast)
 
     def load(self, label: str, arrays: Sequence[kernel.ArrayOp], later: int) -> None:
         with self._point(label):
@@ -198,29 +202,33 @@ class _Core:
         with self._point("clear"):
             for array in (total.array for total in self._totals):
                 self._each(
-                    np.arange(_rows([array])), lambda row, _, a=array: core.store(a.result, row, core.literal(0.0))
+                    np.arange(_rows([array])),
+                    lambda row, _, a=array: core.store(a.result, row, core.literal(0.0)),
+                    True,
                 )
         with self._point("update"):
-            starts = {total: self._to_changes(total) for total in self._totals}
+            for total in self._totals:
+                self._to_changes(total)
             passing = 0
             for delivery in deliveries:
-                if delivery.total not in starts and (delivery.copy is None or delivery.copy.task is not self._task):
+                if delivery.total.task is not self._task and (
+                    delivery.copy is None or delivery.copy.task is not self._task
+                ):
                     passing += delivery.beats
                     continue
-                self._forward(passing)
+                self._forward(passing, fast=True)
                 passing = 0
                 for run in delivery.runs:
-                    self._deliver(run, starts.get(delivery.total), delivery.copy)
-            self._forward(passing)
+                    self._deliver(run, delivery)
+            self._forward(passing, fast=True)
 
-    def _to_changes(self, total: Share) -> np.int64:
-        """Overwrite a total with the change that it makes, and give its address."""
+    def _to_changes(self, total: Share) -> None:
+        """Overwrite a total with the change that it makes."""
         core, summed = self._core, read(self._elements.new(total.table.shape))
         core.memory.define(summed.table, total.array.result)
         rate, count = (read(self._command[:, lane : lane + 1]) for lane in (RATE_LANE, COUNT_LANE))
         (change,) = rewrite([self._changes.formula(total, summed, rate, count)], lambda expr: self._once(expr, summed))
         self._nest(change, summed.table)
-        return core.addresses(summed.table).flat[0]
 
     def _once(self, expr: Expr, summed: Expr) -> Expr:
         """Divide ahead of the loop, if the result is the same for every element."""
@@ -239,24 +247,45 @@ class _Core:
         pattern = nest.pattern(result_addresses(compute, core.addresses(rows).flat[0]))
         nest.emit(lambda _n, at, value: core.put(pattern, at, value))
 
-    def _deliver(self, run: _Run, start: np.int64 | None, copy: Share | None) -> None:
-        """`start` is the address of the total, if this core holds it."""
-        core, wanted = self._core, run.sources[0] != PAD
-        moving, fixed = run.sources.max(1) - run.sources[0].max(), np.where(wanted, run.sources[0] + (start or 0), PAD)
-        pattern = Pattern(moving, fixed[None])
+    def _deliver(self, run: _Run, delivery: _Delivery) -> None:
+        core, copy = self._core, delivery.copy
 
-        def step(row: Row, at: int | Counter) -> None:
-            change = self._read() if start is None else core.plain(core.fetch(pattern, [at]))
-            if start is not None and not wanted.all():
-                bits = int(np.packbits(wanted, bitorder="little")[0])
-                change = core.value(adf.SelectOp(bits, change, core.literal(0.0)))
+        def step(row: Row, counters: Sequence[SSAValue]) -> None:
+            change = self._gather(run, delivery.total, counters) if delivery.total.task is self._task else self._read()
             if copy is None or copy.task is not self._task:
                 self._write(change)
             else:
                 old = core.load(copy.array.result, row)
                 core.store(copy.array.result, row, core.value(adf.FpOp("add", [old, change])))
 
-        self._each(run.rows, step)
+        self._each(run.rows, step, fast=True)
+
+    def _gather(self, run: _Run, total: Share, counters: Sequence[SSAValue]) -> SSAValue:
+        """The selector joins two vectors at a time. Its start may vary, so one loop serves a whole transposition."""
+        core, wanted = self._core, np.flatnonzero(run.sources[0] != PAD)
+        rows, lanes = np.divmod(run.sources[:, wanted], LANES)
+        shifts = lanes[:, 0] - lanes[:, 0].min()
+        first = core.index(rows.min(1), counters) if counters else (None, int(rows.min()))
+        shift = core.whole(core.index(shifts, counters)) if shifts.any() else None
+        parts: list[tuple[SSAValue, dict[int, int]]] = []
+        for row in np.unique(rows[0]).tolist():
+            mine, vector = (
+                rows[0] == row,
+                core.load(total.array.result, (first[0], first[1] + row - int(rows[0].min()))),
+            )
+            parts.append((vector, dict(zip(wanted[mine].tolist(), (lanes[0] - shifts[0])[mine].tolist(), strict=True))))
+        while len(parts) > 1 or shift is not None or any(n != lane for n, lane in parts[0][1].items()):
+            parts, shift = [self._join(parts[n : n + 2], shift) for n in range(0, len(parts), 2)], None
+        if len(wanted) == LANES:
+            return parts[0][0]
+        return core.value(adf.SelectOp(int((1 << wanted).sum()), parts[0][0], core.literal(0.0)))
+
+    def _join(
+        self, pair: Sequence[tuple[SSAValue, dict[int, int]]], shift: SSAValue | None
+    ) -> tuple[SSAValue, dict[int, int]]:
+        picks = {n: lane + LANES * half for half, (_, own) in enumerate(pair) for n, lane in own.items()}
+        lanes = np.array([picks.get(n, min(picks.values())) for n in range(LANES)])
+        return self._core.plain(self._core.select([vector for vector, _ in pair], lanes, shift)), {n: n for n in picks}
 
     def finish(self) -> None:
         block, built = self._task.body.block, self._core.finish()

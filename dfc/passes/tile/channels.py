@@ -12,7 +12,9 @@ from dfc.hardware.devices import CORE_STREAMS, DMA_CHANNELS
 from dfc.passes.tile.moves import HOST, Move
 from dfc.passes.tile.plan import Plan, Tangle
 
-_WORTH_A_BUFFER = 48
+WORTH_A_BUFFER = 48
+BUFFERED_STAGES = 2
+"""A buffer holds up its writer if a reader is further down a pipeline than this. A stream's FIFO can be any depth."""
 _LARGEST_BUFFER = 2048
 
 
@@ -42,7 +44,6 @@ class Route:
 
 def aie_routes(moves: Sequence[Move], plan: Plan, elements: Elements) -> list[Route]:
     """Moves share channels only as far as they must: first ports of the design, then sets of receivers."""
-    streams = CORE_STREAMS - elements.has_storage  # entry points take one
     crowded: set[int] = set()
     for sharing in range(3):
         groups = defaultdict[tuple[str, Hashable], list[Move]](list)
@@ -54,7 +55,7 @@ def aie_routes(moves: Sequence[Move], plan: Plan, elements: Elements) -> list[Ro
             path = move.source, receivers, dtype, once or move, move.port if sharing == 0 else None
             groups["cascade" if cascades else "stream", path].append(move)
         routes = [Route(kind, group) for (kind, _), group in groups.items()]
-        crowded = _use_buffers(routes, plan.buffered, streams)
+        crowded = _use_buffers(routes, plan.buffered, elements.has_storage)
         if not crowded:
             for route in routes:
                 for move in route.moves:
@@ -63,12 +64,26 @@ def aie_routes(moves: Sequence[Move], plan: Plan, elements: Elements) -> list[Ro
     raise Tangle(f"a core would need more than {CORE_STREAMS} streams and {DMA_CHANNELS} buffers in one direction")
 
 
-def _use_buffers(routes: Sequence[Route], eagerly: bool, streams: int) -> set[int]:
-    """Turn streams into buffers where ports run short, and give the cores that still have too few."""
+def _stages(routes: Sequence[Route]) -> dict[Route, int]:
+    """How many cores lie on the longest way from each route's writer to one of its readers."""
+    depths = Counter[int]()
+    for route in sorted(routes, key=lambda route: route.moves[0].source):
+        for task in (task for task in route.receivers if task > route.moves[0].source):
+            depths[task] = max(depths[task], depths[route.moves[0].source] + (route.kind != "cascade"))
+    return {route: max(depths[task] for task in route.receivers) - depths[route.moves[0].source] for route in routes}
+
+
+def _use_buffers(routes: Sequence[Route], eagerly: bool, trains: bool) -> set[int]:
+    """Turn streams into buffers where ports run short, and give the cores that still have too few.
+
+    In a design that trains, the entry points take a stream, and many tensors skip far ahead.
+    """
+    streams, stages = CORE_STREAMS - trains, _stages(routes) if trains else dict.fromkeys(routes, 0)
     used = Counter((route.kind, port) for route in routes for port in route.ports)
-    for route in sorted(routes, key=lambda route: -route.moves[0].sent.size):
+    for route in sorted(routes, key=lambda route: (max(stages[route], BUFFERED_STAGES), -route.moves[0].sent.size)):
         move = route.moves[0]
-        pays = eagerly and move.port is not None and move.sent.size >= _WORTH_A_BUFFER
+        suits = stages[route] <= BUFFERED_STAGES if trains else move.port is not None
+        pays = eagerly and suits and move.sent.size >= WORTH_A_BUFFER
         wanted = pays or any(used["stream", port] > streams for port in route.ports)
         if wanted and route.can_buffer and all(used["buffer", port] < DMA_CHANNELS for port in route.ports):
             route.kind = "buffer"
