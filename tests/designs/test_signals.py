@@ -44,11 +44,11 @@ def test_fast_convolution_of_complex_receivers(tmp_path, target):
 
 
 def test_a_sample_rate_sets_the_interval(tmp_path):
-    source = written(tmp_path, 'input x: f32[2, 64]\noutput y = fir(x, load("taps.npy"))', taps=np.arange(1, 33))
-    slow, fast = (dfc.compile(source, target="aie", sample_rate=rate).report for rate in (1e6, 100e6))
+    source = written(tmp_path, "input x: f32[2, 64]\noutput y = tanh(window(x, 64))")
+    slow, fast = (dfc.compile(source, target="aie", sample_rate=rate).report for rate in (1e6, 300e6))
     assert slow["resources"]["tiles"] == 1 < fast["resources"]["tiles"]
     assert fast["samples_per_invocation"] == 64
-    assert fast["samples_per_second"] == 64 * 1_250_000_000 // fast["interval_cycles"] >= 100e6
+    assert fast["samples_per_second"] == 64 * 1_250_000_000 // fast["interval_cycles"] >= 300e6
     assert "M samples a second, at 64 samples an invocation" in summary(fast)
     with pytest.raises(dfc.FitError, match=r"--sample-rate 2e\+09 \(an interval of 40 cycles\)"):
         dfc.compile(source, target="aie", sample_rate=2e9, max_tiles=1)
