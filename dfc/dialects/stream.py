@@ -129,6 +129,7 @@ class TaskOp(IRDLOperation):
     The labels of tasks and channels become names in C++, so they must be distinct identifiers.
 
     A task that is `like` another runs that one's code on its own arrays and channels; `kinds.py` has the rules.
+    On an AI Engine, an `overlapped` task runs the transfers next to a nest of extents [n, 8] inside that nest's loop.
 
     stream.task "scale" at [24, 0] { ... }
     """
@@ -136,9 +137,10 @@ class TaskOp(IRDLOperation):
     name = "stream.task"
     label = prop_def(StringAttr)
     like = opt_prop_def(StringAttr)
+    overlapped = opt_prop_def(UnitAttr)
     at = opt_prop_def(Ints)
     body = region_def("single_block")
-    assembly_format = "$label (`like` $like^)? (`at` $at^)? attr-dict-with-keyword $body"
+    assembly_format = "$label (`like` $like^)? (`overlapped` $overlapped^)? (`at` $at^)? attr-dict-with-keyword $body"
     traits = traits_def(HasParent(ModuleOp, PointOp), NoTerminator())
 
     def __init__(self, label: str, body: Block) -> None:

@@ -26,9 +26,12 @@ class Unit:
     recurrent: bool
 
 
-def normalise(graph: Graph, forks: bool) -> list[Unit]:
-    """Gives the nests that run on the device, producers first. With `forks`, a port can have several readers."""
-    _copy_at_edges(graph)
+def normalise(graph: Graph, forks: bool, joins: bool = False) -> list[Unit]:
+    """Gives the nests that run on the device, producers first.
+
+    With `forks`, an input can have several readers. With `joins`, an output can draw on several results.
+    """
+    _copy_at_edges(graph, joins)
     if not forks:
         _fork_ports(graph)
     order_streams(graph)
@@ -92,13 +95,13 @@ def _readers(graph: Graph, elements: Array) -> int:
     return sum(any(np.isin(table, elements).any() for table in tables) for tables in users)
 
 
-def _copy_at_edges(graph: Graph) -> None:
+def _copy_at_edges(graph: Graph, joins: bool) -> None:
     """Ports, states and sequences each take distinct results of nests; anything else is copied first."""
     body = graph.body
     finals = [carry.final for loop in graph.loops for carry in loop.carries]
     stacks = [series.whole for loop in graph.loops for series in loop.makes]
     for port in graph.outputs:
-        if not _drawn_from(port.elements, _results(graph, body) + stacks, alone=True):
+        if not _drawn_from(port.elements, _results(graph, body) + stacks, alone=not joins):
             port.elements = _copied(graph, port.elements, body, port.location)
     for state in graph.states:
         if not _drawn_from(state.next, _results(graph, body) + finals):

@@ -16,6 +16,7 @@ from dfc.hardware.target import Target
 from dfc.passes.place import place_design
 from dfc.passes.size_fifos import size_design
 from dfc.passes.tile.aie_mapping import aie_candidates
+from dfc.passes.tile.aie_pipelines import has_stages, pipeline_candidates
 from dfc.passes.tile.floors import floors, weight_bytes
 from dfc.passes.tile.hls_mapping import hls_candidates
 from dfc.passes.tile.network import write_network
@@ -67,9 +68,10 @@ class Search:
         if self.target.kind == "aie":
             place_design(module)
         model = DesignModel(module)
+        sized = [channel for channel in model.channels if channel.depths is None]
         size_design(model, QUICK)
         figures = model.figures()
-        for channel in model.channels:
+        for channel in sized:
             channel.depths = channel.fifos = None
         return Trial(candidate, figures, module)
 
@@ -105,10 +107,14 @@ class Search:
         graph = self._graph
         if target.kind == "hls":
             return hls_candidates(graph, normalise(graph, forks=False), target)
+        bands = pipeline_candidates(read_graph(self._block), target) if has_stages(graph) and not apart else []
+        # Grids of cores are for reductions.
+        if bands and not any(nest.reduction for nest in graph.computes()):
+            return bands
         if apart:
             normalise(graph, forks=True)  # so that the copies at the edges are limited too
             limit_sources(graph, CORE_STREAMS)
-        return aie_candidates(graph, normalise(graph, forks=True), target, apart)
+        return bands + aie_candidates(graph, normalise(graph, forks=True), target, apart)
 
     def _best(self, target: Target, left: list[Candidate]) -> Trial:
         trials = list[Trial]()

@@ -31,17 +31,22 @@ class VectorizePass(ModulePass):
 
 def vectorize(module: ModuleOp) -> None:
     target = stream.target_of(module)
-    if target.kind == "aie":
-        from dfc.passes.vectorize.aie_task import vectorize_task
-    else:
-        from dfc.passes.vectorize.hls_task import vectorize_task
 
     def one(task: stream.TaskOp) -> None:
         graph = read_graph(task.body.block)
         for compute in graph.computes():
             if not compute.unroll:
                 raise SourceError("la.generic needs `unroll` inside a task", describe(compute.location))
-        vectorize_task(task, graph, target)
+        if target.kind == "aie":
+            from dfc.passes.vectorize import aie_overlapped, aie_task
+
+            aie_task.vectorize_task(
+                task, graph, aie_overlapped.OverlappedTask if task.overlapped else aie_task.CoreTask
+            )
+        else:
+            from dfc.passes.vectorize import hls_task
+
+            hls_task.vectorize_task(task, graph, target)
 
     tasks = [task for task in stream.tasks_of(module) if not _is_vectorised(task)]
     # Each core has a part of its own in an update, so no two are alike.

@@ -18,8 +18,6 @@ from dfc.support.arrays import PAD, Array, in_rows, numbered
 _APART = 1 << 28
 """An address is an array's number times this, plus a position in it."""
 _LONGEST_UNROLLED_COPY = 8
-_MOST_ROWS_IN_A_LOOP = 4
-"""A vector from more rows than this is cheaper to gather once, ahead of the loop."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,18 @@ class Pattern:
         return Pattern(np.where(anchor == PAD, 0, anchor - anchor.flat[0])[..., 0], fixed)
 
 
+def _with_partners(lanes: set[int]) -> list[int]:
+    """A whole vector of lanes that includes these. The operands of a transposition then share their first shuffles."""
+    for bit in (1, 2, 4):
+        if len(grown := lanes | {lane ^ bit for lane in lanes}) <= LANES:
+            lanes = grown
+    return (sorted(lanes) * LANES)[:LANES]
+
+
 class CoreBuilder(KernelBuilder):
+    most_rows = 4
+    """In a loop, a vector from more rows than this is cheaper to gather once, ahead of it."""
+
     def __init__(self, elements: Elements) -> None:
         super().__init__(elements, LANES, lambda _rows, _lanes: None)
         self._literals: dict[tuple[str, DType], tuple[SSAValue, int]] = {}
@@ -123,7 +132,7 @@ class CoreBuilder(KernelBuilder):
         aligned = not (moving % LANES).any()
         if aligned:
             rows = np.sort(np.where(fixed == PAD, fixed[..., :1], fixed) // LANES)
-            return not any(looped) or bool(np.count_nonzero(np.diff(rows), axis=-1).max() < _MOST_ROWS_IN_A_LOOP)
+            return not any(looped) or bool(np.count_nonzero(np.diff(rows), axis=-1).max() < self.most_rows)
         # An unaligned window takes two rows, and the second must exist.
         inside = (high <= low) | (low % _APART + moving.max() + LANES < sizes[low // _APART])
         return bool(((high - low <= LANES) & inside).all())
@@ -210,13 +219,11 @@ class CoreBuilder(KernelBuilder):
         while True:
             pair, parts = parts[:2], parts[2:]
             picks = {n: lane + LANES * half for half, (_, own) in enumerate(pair) for n, lane in own.items()}
-            spare = min(picks.values())
-            joined = self.select(
-                [self.plain(v) for v, _ in pair], np.array([picks.get(n, spare) for n in range(LANES)])
-            )
+            vectors, spare = [self.plain(v) for v, _ in pair], min(picks.values())
             if not parts:
-                return joined
-            parts.append((joined, {n: n for n in picks}))
+                return self.select(vectors, np.array([picks.get(n, spare) for n in range(LANES)]))
+            chosen = _with_partners(set(picks.values()))
+            parts.append((self.select(vectors, np.array(chosen)), {n: chosen.index(lane) for n, lane in picks.items()}))
 
     def put(self, pattern: Pattern, cursor: Cursor, value: SSAValue) -> None:
         lanes, offset, _ = self._locate(pattern, cursor)

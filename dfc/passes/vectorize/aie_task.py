@@ -15,7 +15,6 @@ from dfc.analysis.graph import Carry, Compute, Graph, Loop, Statement, Transfer
 from dfc.dialects import adf, kernel, stream
 from dfc.dialects.common import producer
 from dfc.hardware.devices import LANES, PROGRAM_BYTES
-from dfc.hardware.target import Target
 from dfc.passes.vectorize.aie_direct import DirectNest, check_direct, stream_of
 from dfc.passes.vectorize.aie_memory import CoreBuilder, Cursor
 from dfc.passes.vectorize.aie_nest import Nest, jammable, result_addresses
@@ -33,17 +32,17 @@ _VECTORS_KEPT = 4
 _LONGEST_UNROLLED_TRANSFER = 16
 
 
-def vectorize_task(task: stream.TaskOp, graph: Graph, target: Target) -> None:
+def vectorize_task(task: stream.TaskOp, graph: Graph, kind: "type[CoreTask]") -> None:
     recurrent = graph.states or any(loop.carries for loop in graph.loops)
     lengths = (_IN_A_RECURRENCE,) * bool(recurrent) + STRAIGHT_LINE
     # Blocks of a run-time length are long, and gain nothing from straight-line code.
     for longest in lengths[-2:] if any(loop.count is not None for loop in graph.loops) else lengths:
-        replace_body(task, _Task(graph, longest).build())
+        replace_body(task, kind(graph, longest).build())
         if sum(1 for _ in task.walk()) < _SURELY_FITS or time_alone(task).program_bytes <= PROGRAM_BYTES * 0.95:
             break
 
 
-class _Task:
+class CoreTask:
     def __init__(self, graph: Graph, longest: int) -> None:
         self.graph, self.longest = graph, longest
         self.core = CoreBuilder(graph.elements)
@@ -94,7 +93,7 @@ class _Task:
                 tensors.append(("received", statement.rows))
         homes, groups = Locator[int](), [[n] for n in range(len(tensors))]
         for n, (_, rows) in enumerate(tensors):
-            _require_rows(rows)
+            require_rows(rows)
             homes.define(rows, n)
         for table in (table for compute in graph.computes() for table in compute.reads):
             if len(homes.indices(table)) > 1:
@@ -111,7 +110,7 @@ class _Task:
                 shape = (len(rows) + (len(rows) > 4), LANES)
                 core.memory.define(rows, core.array(tensors[n][0], shape, graph.elements.dtype(rows)))
         for state in graph.states:
-            _require_rows(state.elements)
+            require_rows(state.elements)
             core.memory.define(state.elements, core.filled("state", state.initial))
         for result, carry in self._updates.items():
             self._overlay(result_rows(*result), carry.elements)
@@ -204,7 +203,7 @@ class _Task:
             self._release(buffer)
 
     def _mover(self, rows: Array) -> Nest:
-        _require_rows(rows)
+        require_rows(rows)
         compute = Compute("copy", rows.shape, 2, [read(rows)], [], self.core.location, (1, LANES))
         return Nest(self.core, compute, min(self.longest, _LONGEST_UNROLLED_TRANSFER))
 
@@ -278,6 +277,6 @@ def _passes_on(send: Transfer) -> bool:
     )
 
 
-def _require_rows(rows: Array) -> None:
+def require_rows(rows: Array) -> None:
     if rows.shape[1:] != (LANES,):
         raise SourceError(f"an AI Engine task moves and keeps rows of {LANES}, not shape {list(rows.shape)}")
