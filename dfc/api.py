@@ -13,7 +13,7 @@ from dfc.runtime.data import read_arrays
 from dfc.runtime.project import Project, read_project
 from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
-from dfc.training.options import Training, differentiate, source_copy, suffix_of
+from dfc.training.options import Training, differentiate, settled, source_copy
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -55,10 +55,10 @@ def load(
 
     from dfc import pipelines
     from dfc.dialects.verify import verify, verify_parsed
-    from dfc.frontends import read_source
+    from dfc.frontends import may_hold_onnx, read_source
 
     if isinstance(source, str | PathLike):
-        module = read_source(Path(source), reloadable or (bool(train) and suffix_of(source) in (".onnx", ".dfc")))
+        module = read_source(Path(source), reloadable or (bool(train) and may_hold_onnx(Path(source))))
     elif isinstance(source, ModuleOp):
         if reloadable:
             raise SourceError("reloadable applies to ONNX weights; in a module, write la.param")
@@ -117,7 +117,7 @@ def compile(
     }
     goal = "area" if goal is None and sample_rate is not None else goal
     chosen = Target.of(kind=target, device=device, vitis=vitis, clock=clock, goal=goal, **limits)
-    reference = load(source, reloadable=reloadable, state=state, train=train, loss=loss, passes=passes)
+    reference = load(source, reloadable=reloadable, state=state, train=settled(train, target), loss=loss, passes=passes)
     module = reference.clone()
     with keeping_pace(reference, chosen, sample_rate) as paced:
         steps = pipelines.inserted(pipelines.for_target(paced, module), [each for each in passes if not each.lowers])
@@ -203,7 +203,7 @@ def explore(
     from dfc.passes.tile.ranking import area
 
     base = Target.of(kind=target, **options)
-    module = load(source, reloadable=reloadable, state=state, train=train, loss=loss)
+    module = load(source, reloadable=reloadable, state=state, train=settled(train, target), loss=loss)
     with keeping_pace(module, base, sample_rate) as paced:
         pipelines.run(module, pipelines.named("dfc-prepare"))
         front = list(pareto_front(module, paced, progress))

@@ -13,3 +13,17 @@ def test_the_demo_runs_both_targets(tmp_path):
     assert max(errors) < 1e-4
     assert (tmp_path / "aie/src/graph.h").exists()
     assert (tmp_path / "hls/src/top.cpp").exists()
+
+
+def test_xor_is_learnt(tmp_path):
+    command = [sys.executable, EXAMPLES / "xor/run.py", "--target", "aie", "-o", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert re.findall(r"(\d) xor (\d) = (\d)", done.stdout) == [*map(tuple, ["000", "011", "101", "110"])], done.stderr
+
+
+def test_q_learning_brings_the_beam_to_its_axis():
+    done = subprocess.run([sys.executable, EXAMPLES / "q_learning/run.py"], capture_output=True, text=True)
+    offsets = [float(offset) for offset in re.findall(r"offset \w+ training: (\S+)", done.stdout)]
+    assert len(offsets) == 2, done.stderr
+    assert offsets[0] > 0.5
+    assert offsets[1] < 0.15

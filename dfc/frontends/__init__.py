@@ -9,6 +9,10 @@ from dfc.support.errors import SourceError
 SUFFIXES = (".onnx", ".dfc", ".json", ".mlir")
 
 
+def may_hold_onnx(path: Path) -> bool:
+    return path.suffix.lower() in (".onnx", ".dfc")
+
+
 def read_source(path: Path, reloadable: bool = False) -> ModuleOp:
     """With `reloadable`, the weights of ONNX models become params."""
     suffix = path.suffix.lower()

@@ -104,8 +104,8 @@ class TrainingSession(Session):
     ) -> tuple[list[Array], int]:
         """The words of each input port, and the number of samples. Without labels, theirs are zeros."""
         manifest = self._manifest
-        arrays = _checked(inputs, manifest.inputs, "input")
-        arrays |= {} if labels is None else _checked(labels, manifest.labels, "label")
+        arrays = checked_samples(inputs, manifest.inputs, "input")
+        arrays |= {} if labels is None else checked_samples(labels, manifest.labels, "label")
         counts = {name: len(array) for name, array in arrays.items()}
         if len(set(counts.values())) > 1:
             raise ProjectError(f"the inputs and labels differ in their number of samples: {counts}")
@@ -135,6 +135,6 @@ class TrainingSession(Session):
         return outputs, reply
 
 
-def _checked(given: Mapping[str, ArrayLike], tensors: Sequence[Tensor], what: str) -> dict[str, Array]:
+def checked_samples(given: Mapping[str, ArrayLike], tensors: Sequence[Tensor], what: str) -> dict[str, Array]:
     check_names(list(given), tensors, what, complete=True)
     return {tensor.name: converted(given[tensor.name], tensor, leading=True) for tensor in tensors}

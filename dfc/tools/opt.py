@@ -15,7 +15,7 @@ from xdsl.utils.exceptions import ArgSpecParseError
 
 from dfc import pipelines
 from dfc.dialects.verify import verify
-from dfc.frontends import read_source
+from dfc.frontends import may_hold_onnx, read_source
 from dfc.frontends.mlir import parse_mlir
 from dfc.passes import PASSES
 from dfc.runtime.folder import write_file
@@ -112,9 +112,7 @@ def _run(options: argparse.Namespace) -> None:
     except ArgSpecParseError as error:
         raise DfcError(f"cannot read the list of passes: {_reason(error)}") from None
     results: list[str] = []
-    trains = any(step.name == "dfc-differentiate" for step in passes) and options.input.lower().endswith(
-        (".onnx", ".dfc")
-    )
+    trains = any(step.name == "dfc-differentiate" for step in passes) and may_hold_onnx(Path(options.input))
     for part in _parts(options):
         file = "<stdin>" if options.input == "-" else options.input
         try:

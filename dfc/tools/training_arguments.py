@@ -13,7 +13,7 @@ def add_design_options(parser: argparse.ArgumentParser) -> None:
     add("--freeze", action="append", default=[], metavar="WEIGHT", help="do not train this weight")
     add("--fit", action="append", default=[], metavar="OUTPUT", help="give labels for these outputs alone")
     add("--no-masks", action="store_true", help="leave out the run-time choice of a smaller network")
-    add("--no-layers", action="store_true", help="leave out the export of hidden layers")
+    add("--layers", action=argparse.BooleanOptionalAction, help="export hidden layers (default: for hls, not for aie)")
 
 
 def _size(text: str) -> tuple[str, int]:

@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 
 
 def training_options(options: Namespace) -> dict[str, Any]:
-    for name in ("loss", "freeze", "fit", "no_masks", "no_layers"):
+    for name in ("loss", "freeze", "fit", "no_masks", "layers"):
         if getattr(options, name) and not options.train:
             raise DfcError(f"--{name.replace('_', '-')} needs --train")
-    chosen = Training(freeze=options.freeze, fit=options.fit, masks=not options.no_masks, layers=not options.no_layers)
+    chosen = Training(freeze=options.freeze, fit=options.fit, masks=not options.no_masks, layers=options.layers)
     return {"train": options.train and chosen, "loss": options.loss}
 
 
@@ -63,7 +63,7 @@ def network_options(options: Namespace, project: Project) -> tuple[dict[str, int
         raise DfcError("--size names a tensor twice")
     with blaming(options.project):
         if getattr(options, "layers", False) and not project.manifest.layers:
-            raise ProjectError("this design exports no hidden layers; compile it with --train, and without --no-layers")
+            raise ProjectError("this design exports no hidden layers; compile it with --train --layers")
         return sizes, subnetwork(project, sizes, options.bypass) if sizes or options.bypass else {}
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dfc.runtime.data import check_names, converted, write_arrays
+from dfc.runtime.data import converted, write_arrays
 from dfc.runtime.folder import write_file
-from dfc.runtime.manifest import Tensor
 from dfc.runtime.project import Project
 from dfc.runtime.session import Session
+from dfc.runtime.training import checked_samples
 from dfc.support.arrays import Array
 from dfc.support.errors import ProjectError, TrainingError
 from dfc.support.training import SOURCE_MODEL, is_choice
@@ -72,7 +72,7 @@ def check_destination(project: Project, path: Path) -> None:
 
 
 def check_trains(project: Project) -> None:
-    if not project.manifest.labels:
+    if not project.manifest.trains:
         raise ProjectError("this design does not train; compile it with --train")
 
 
@@ -129,14 +129,9 @@ def _check_numbers(epochs: object, batch_size: object, rate: float, seed: object
         raise TrainingError(f"the learning rate must be finite and not negative, not {rate}")
 
 
-def _checked(arrays: Mapping[str, Array], tensors: Sequence[Tensor], what: str) -> dict[str, Array]:
-    check_names(list(arrays), tensors, what, complete=True)
-    return {tensor.name: converted(arrays[tensor.name], tensor, leading=True) for tensor in tensors}
-
-
 def checked_inputs(project: Project, inputs: Mapping[str, ArrayLike], sizes: Mapping[str, int]) -> dict[str, Array]:
     tensors = project.manifest.inputs
-    return _checked(widened(inputs, tensors, sizes), tensors, "input")
+    return checked_samples(widened(inputs, tensors, sizes), tensors, "input")
 
 
 def checked_labels(project: Project, labels: Mapping[str, ArrayLike], sizes: Mapping[str, int]) -> dict[str, Array]:
@@ -146,7 +141,7 @@ def checked_labels(project: Project, labels: Mapping[str, ArrayLike], sizes: Map
         # One number for each sample is how the labels of a single output are usually kept.
         if tensor.name in found and found[tensor.name].ndim == 1 and set(tensor.shape) == {1}:
             found[tensor.name] = found[tensor.name].reshape(-1, *tensor.shape)
-    return _checked(found, tensors, "label")
+    return checked_samples(found, tensors, "label")
 
 
 @dataclass(frozen=True)
