@@ -250,35 +250,38 @@ _CHANNEL = " attr-dict `:` type($channel) "
 
 @irdl_op_definition
 class SendOp(Access):
-    """Writes each row of a tensor as one beat.
+    """Writes each row of a tensor as one beat. With `direct`, the nest before it writes them as it makes them.
 
     stream.send %c, %rows : !stream.channel<vector<8xf32>>, tensor<2x8xf32>
     """
 
     name = "stream.send"
+    direct = opt_prop_def(UnitAttr)
     channel = operand_def(ChannelType)
     value = operand_def(TensorType)
-    assembly_format = "$channel `,` $value" + _CHANNEL + "`,` type($value)"
+    assembly_format = "(`direct` $direct^)? $channel `,` $value" + _CHANNEL + "`,` type($value)"
 
-    def __init__(self, channel: SSAValue, value: SSAValue) -> None:
-        super().__init__(operands=[channel, value])
+    def __init__(self, channel: SSAValue, value: SSAValue, direct: bool = False) -> None:
+        super().__init__(operands=[channel, value], properties={"direct": UnitAttr() if direct else None})
 
 
 @irdl_op_definition
 class ReceiveOp(Access):
-    """Reads one beat for each row of its result.
+    """Reads one beat for each row of its result. With `direct`, the nest after it reads them as it needs them.
 
     %rows = stream.receive %c : !stream.channel<vector<8xf32>> -> tensor<2x8xf32>
     """
 
     name = "stream.receive"
+    direct = opt_prop_def(UnitAttr)
     channel = operand_def(ChannelType)
     result = result_def(TensorType)
-    assembly_format = "$channel" + _CHANNEL + "`->` type($result)"
+    assembly_format = "(`direct` $direct^)? $channel" + _CHANNEL + "`->` type($result)"
 
-    def __init__(self, channel: SSAValue, beats: int) -> None:
+    def __init__(self, channel: SSAValue, beats: int, direct: bool = False) -> None:
         beat = producer(channel, ChannelOp).beat
         super().__init__(operands=[channel], result_types=[tensor((beats, lanes_of(beat)), dtype_of(beat))])
+        self.direct = UnitAttr() if direct else None
 
 
 @irdl_op_definition

@@ -101,9 +101,9 @@ class GraphWriter:
         channel = transfer.channel.value
         assert channel is not None
         if transfer.sends:
-            self.add(stream.SendOp(channel, self.view(transfer.rows)))
+            self.add(stream.SendOp(channel, self.view(transfer.rows), transfer.direct))
         else:
-            self.add(stream.ReceiveOp(channel, len(transfer.rows)), transfer.rows)
+            self.add(stream.ReceiveOp(channel, len(transfer.rows), transfer.direct), transfer.rows)
 
     def _compute(self, compute: Compute) -> None:
         body, scalars = Block(), dict[Expr, SSAValue]()

@@ -17,6 +17,8 @@ from dfc.passes.place import place_design
 from dfc.passes.size_fifos import size_design
 from dfc.passes.tile.aie_mapping import aie_candidates
 from dfc.passes.tile.aie_pipelines import has_stages, pipeline_candidates
+from dfc.passes.tile.blocks import block_candidates
+from dfc.passes.tile.blocks.bulk import may_have_bulk
 from dfc.passes.tile.floors import floors, weight_bytes
 from dfc.passes.tile.hls_mapping import hls_candidates
 from dfc.passes.tile.network import write_network
@@ -108,13 +110,14 @@ class Search:
         if target.kind == "hls":
             return hls_candidates(graph, normalise(graph, forks=False), target)
         bands = pipeline_candidates(read_graph(self._block), target) if has_stages(graph) and not apart else []
+        blocks = block_candidates(read_graph(self._block), target) if may_have_bulk(graph) and not apart else []
         # Grids of cores are for reductions.
         if bands and not any(nest.reduction for nest in graph.computes()):
-            return bands
+            return bands + blocks
         if apart:
             normalise(graph, forks=True)  # so that the copies at the edges are limited too
             limit_sources(graph, CORE_STREAMS)
-        return bands + aie_candidates(graph, normalise(graph, forks=True), target, apart)
+        return bands + blocks + aie_candidates(graph, normalise(graph, forks=True), target, apart)
 
     def _best(self, target: Target, left: list[Candidate]) -> Trial:
         trials = list[Trial]()
