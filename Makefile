@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint benchmarks clean
+.PHONY: demo test lint benchmarks reference clean
 
 demo: .venv/has-dfc
 	$(BIN)/python examples/perceptron/run.py out/perceptron
@@ -17,6 +17,9 @@ lint: .venv/has-lint
 
 benchmarks: .venv/has-bench
 	$(BIN)/python -m benchmarks
+
+reference: .venv/has-dfc
+	$(BIN)/python docs/generate.py
 
 clean:
 	rm -rf .venv out

@@ -57,7 +57,7 @@ def run_paced(
     ends = [
         np.reshape(run.read[n], (count, -1))[:, -1] + actor.trace.cycles - actor.trace.events[-1, 0] - start
         for n, link in enumerate(network.links)
-        if (actor := network.actors[link.reader]).role == "output"
+        if (actor := network.actors[link.reader]).role == "output" and len(actor.trace.events)
     ]
     written = {link.channel: times for link, times in zip(links, run.written, strict=True)}
     accepted = np.concatenate([written[network.actors[port].trace.events[0, 1]] for port in feeds]) - start

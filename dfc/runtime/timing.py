@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from itertools import accumulate
 from math import ceil, gcd, isfinite, prod
 
 import numpy as np
@@ -13,8 +14,9 @@ from dfc.hardware.network import Actor, Link, Network
 from dfc.hardware.pacing import Feed, Source, run_paced
 from dfc.hardware.summary import Trace
 from dfc.runtime.manifest import Manifest
-from dfc.support.arrays import Array
+from dfc.support.arrays import PAD, Array
 from dfc.support.errors import ProjectError
+from dfc.support.frames import NOMINAL_LENGTH
 
 TIMING = "timing.npz"
 MOST_EVENTS = 1_000_000
@@ -74,7 +76,7 @@ def pace(content: bytes | None, manifest: Manifest, latency: int, interval: int,
     if content is None:
         reason = f"compile the project again. A design of over {MOST_EVENTS:,} channel accesses has none"
         raise ProjectError(f"missing; {reason}", TIMING)
-    source, values = Source(int(burst), period), max(prod(tensor.shape) for tensor in manifest.inputs)
+    source, values = Source(int(burst), period), max(_sizes(manifest))
     offered = values * period / burst
     try:
         network, depths = _load(content)
@@ -103,15 +105,33 @@ def _invocations(network: Network, source: Source, values: int, latency: int, of
     return max(min(wanted, int(200 * _LONGEST / offered)), _FEWEST_INVOCATIONS)
 
 
+def _sizes(manifest: Manifest) -> list[int]:
+    """The values of each input in one invocation. A run-time length is the one for which the design was timed."""
+    if manifest.frames:
+        return [frame.extent(NOMINAL_LENGTH) * frame.columns for frame in manifest.frames[: len(manifest.inputs)]]
+    return [prod(tensor.shape) for tensor in manifest.all_inputs]
+
+
+def _layouts(manifest: Manifest) -> tuple[list[int], list[Array]]:
+    """The parts of each input, and for each input port which of those parts it carries, in order; or padding."""
+    if not manifest.frames:
+        return [tensor.words for tensor in manifest.all_inputs], [np.asarray(p.layout) for p in manifest.input_ports]
+    sizes, layouts = _sizes(manifest), list[Array]()
+    for frame, size, start in zip(manifest.frames, sizes, accumulate(sizes, initial=0), strict=False):
+        elements = np.arange(-frame.header, frame.blocks())[:, None] * frame.rows * frame.columns + frame.layout
+        layouts.append(np.where((frame.layout == PAD) | (elements < 0) | (elements >= size), PAD, start + elements))
+    return sizes, layouts
+
+
 def _feeds(network: Network, manifest: Manifest) -> dict[int, Feed]:
     """Each input comes in C order, in step with the largest. A beat waits for the latest value that it holds."""
-    largest = max(manifest.inputs, key=lambda tensor: prod(tensor.shape))
-    needed = [-(-np.arange(1, t.words + 1) * prod(largest.shape) // t.words) for t in manifest.inputs]
-    needs = np.concatenate([*needed, [1]])  # padding is -1, the last entry
-    paced = np.concatenate([*(np.full(tensor.words, tensor is largest) for tensor in manifest.inputs), [False]])
-    layouts, feeds = {port.name: np.asarray(port.layout) for port in manifest.input_ports}, dict[int, Feed]()
+    sizes, (parts, layouts) = _sizes(manifest), _layouts(manifest)
+    # Padding is -1, the last entry.
+    needs = np.concatenate([*(-(-np.arange(1, count + 1) * max(sizes) // count) for count in parts), [1]])
+    paced = np.repeat(np.arange(len(parts) + 1) == np.argmax(sizes), [*parts, 1])
+    by_port, feeds = dict(zip((port.name for port in manifest.input_ports), layouts, strict=True)), dict[int, Feed]()
     for n, actor in enumerate(network.actors):
-        if actor.role == "input":
-            beats = layouts[actor.name].reshape(len(actor.trace.events), -1)
+        if actor.role == "input" and len(actor.trace.events):
+            beats = by_port[actor.name].reshape(len(actor.trace.events), -1)
             feeds[n] = Feed(np.maximum.accumulate(needs[beats].max(1)), paced[beats].sum(1))
     return feeds

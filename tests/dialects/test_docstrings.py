@@ -1,4 +1,4 @@
-"""The IR examples in the ops' docstrings parse, and are written as the printer writes them."""
+"""The IR examples in the ops' docstrings, and so in docs/ops.md, parse, and are written as the printer writes them."""
 
 import inspect
 import re
@@ -9,7 +9,7 @@ from xdsl.parser import Parser
 from dfc.dialects import DIALECTS, la, make_context
 from dfc.dialects.la.math import InferredOp
 
-OPS = [op for name in ("la", "stream", "kernel", "adf", "vitis") for op in DIALECTS[name]().operations]
+OPS = [op for load in DIALECTS.values() for op in load().operations]
 TERMINATORS = ("la.yield", "kernel.yield")
 
 

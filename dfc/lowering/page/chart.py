@@ -13,8 +13,9 @@ from dfc.support.arrays import Array
 LEFT, WIDTH, TOP = 190, 890, 24
 _TALLEST_ROW, _THINNEST_ROW, _ALL_ROWS, _BETWEEN = 20, 1.5, 480, 3
 _MOST_TICKS = 10
-_GRAIN = 1.5
-"""Gaps narrower than this many pixels are closed, so that the page's size does not follow the number of beats."""
+_FEW_BARS, _GRAIN = 24, 12
+"""A row of more bars has gaps of fewer pixels closed, so that the page does not grow with the number of beats."""
+_FEW_TRANSFERS = 80
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Row:
     height: float
     busy: str
     critical: str
+    duty: float
+    """The share of its bars in which it works."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,10 @@ class Chart:
             for k, part in enumerate(stage.parts):
                 middle = middles[part.number] = round(y + (k + 0.5) * pitch, 1)
                 spans = timeline.spans(part.number), np.array(critical.get(part.number, []), int).reshape(-1, 2)
-                rows.append(Row(part, middle, round(pitch * 0.7, 1), *(self._bars(each, middle) for each in spans)))
+                working, onpath = map(self._closed, spans)
+                duty = min(np.diff(spans[0]).sum() / max(np.diff(working).sum(), 1), 1)
+                bars = self._bars(working, middle), self._bars(onpath, middle)
+                rows.append(Row(part, middle, round(pitch * 0.75, 1), *bars, round(duty, 2)))
                 stage_of[part.number] = n
             self.bands.append(Band(y, round(pitch * len(rows), 1), rows))
             y = round(y + pitch * len(rows) + _BETWEEN)
@@ -58,6 +64,7 @@ class Chart:
             for leg in legs
             if leg.sender is not None
         )
+        self.crowded = self.transfers.count("M") > _FEW_TRANSFERS
         self.shares = Counter[int | None]()
         """The cycles of the critical path in each stage; None stands for the channels."""
         for leg in legs:
@@ -68,12 +75,15 @@ class Chart:
     def x(self, cycle: float) -> float:
         return round(LEFT + cycle * self._scale, 1)
 
-    def _bars(self, spans: Array, y: float) -> str:
-        if not len(spans):
-            return ""
+    def _closed(self, spans: Array) -> Array:
+        if len(spans) <= _FEW_BARS:
+            return spans
         starts, ends = spans[:, 0], np.maximum.accumulate(spans[:, 1])
         gaps = (starts[1:] - ends[:-1]) * self._scale > _GRAIN
-        pairs = zip(starts[np.r_[True, gaps]].tolist(), ends[np.r_[gaps, True]].tolist(), strict=True)
+        return np.c_[starts[np.r_[True, gaps]], ends[np.r_[gaps, True]]]
+
+    def _bars(self, spans: Array, y: float) -> str:
+        pairs: list[list[int]] = spans.tolist()
         return "".join(f"M{self.x(start):g} {y:g}h{max((end - start) * self._scale, 0.8):.1f}" for start, end in pairs)
 
 

@@ -17,7 +17,7 @@ from dfc.support.errors import FitError
 
 WIDTH, GUTTER = 92, 24
 """Of a tile, and of the space beside and below it, where streams run."""
-_HEIGHT, _TRACKS, _FEWEST_COLUMNS, _LABELLED_COLUMNS = 74, 5, 9, 16
+_HEIGHT, _TRACKS, _FEWEST_COLUMNS, _LABELLED_COLUMNS = 74, 5, 9, 13
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 from dfc.hardware.network import Network
 from dfc.support.arrays import ceil_div
 
-_FEW, _MOST, _BANDS, _WIDEST, _FEW_PORTS = 14, 40, 16, 6, 3
+_FEW, _MOST, _BANDS, _WIDEST, _FEW_PORTS = 14, 40, 8, 6, 3
 _COLOURS = 8
 _ROLES = ("input", "task", "output")
 
@@ -47,7 +47,7 @@ class Stage:
     def title(self) -> str:
         if len(self.parts) == 1:
             return self.parts[0].name
-        stems = {part.stem for part in self.parts}
+        stems = {part.stem if part.source != part.name else part.name for part in self.parts}
         several = "tasks" if self.role == "task" else f"{self.role}s"
         return (
             f"{len(self.parts)} \N{MULTIPLICATION SIGN} {stems.pop()}"
@@ -57,7 +57,7 @@ class Stage:
 
     @property
     def source(self) -> str:
-        sources = list(dict.fromkeys(part.source for part in self.parts if part.source))
+        sources = list(dict.fromkeys(part.source or "" for part in self.parts if part.source not in (None, self.title)))
         return ", ".join(sources) if len(sources) < 3 else f"{sources[0]} \N{HORIZONTAL ELLIPSIS} {sources[-1]}"
 
 

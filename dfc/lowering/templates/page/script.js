@@ -24,6 +24,6 @@ function zoom(factor) {
   const middle = (frame.scrollLeft + frame.clientWidth / 2) / before;
   const width = Math.max(Math.min(before * factor, 1.5 * natural), frame.clientWidth);
   plan.style.width = `${width}px`;
-  plan.classList.toggle("far", width < 0.58 * natural);
+  plan.classList.toggle("far", width < 0.72 * natural);
   frame.scrollLeft = middle * width - frame.clientWidth / 2;
 }
