@@ -46,7 +46,7 @@ def load(
     loss: str | None = None,
     passes: Sequence[Insertion] = (),
 ) -> ModuleOp:
-    """The IR of an .onnx, .dfc or .mlir file or of an ONNX model, or a copy of a module.
+    """The IR of an .onnx, .dfc, AIEBLAS .json or .mlir file or of an ONNX model, or a copy of a module.
 
     With `reloadable`, ONNX weights become params. `state` names inputs to carry on the chip, each with the output
     that is its next value. `train` adds gradient descent on `loss`. Of `passes`, those before dfc-import run here.
@@ -108,6 +108,7 @@ def compile(
     from dfc.analysis.signals import keeping_pace
     from dfc.dialects.verify import verify
     from dfc.lowering import lower
+    from dfc.passes.tile.given import target_for
 
     limits = {
         "max_tiles": max_tiles,
@@ -116,9 +117,10 @@ def compile(
         "max_utilisation": max_utilisation,
     }
     goal = "area" if goal is None and sample_rate is not None else goal
-    chosen = Target.of(kind=target, device=device, vitis=vitis, clock=clock, goal=goal, **limits)
+    options = {"kind": target, "device": device, "vitis": vitis, "clock": clock, "goal": goal, **limits}
+    Target.of(**options)  # a bad option is refused before the source is read
     reference = load(source, reloadable=reloadable, state=state, train=settled(train, target), loss=loss, passes=passes)
-    module = reference.clone()
+    module, chosen = reference.clone(), target_for(reference, **options)
     with keeping_pace(reference, chosen, sample_rate) as paced:
         steps = pipelines.inserted(pipelines.for_target(paced, module), [each for each in passes if not each.lowers])
         pipelines.run(module, steps, progress)
@@ -199,11 +201,14 @@ def explore(
     """The designs that no other beats in latency, interval and area at once, smallest first."""
     from dfc import pipelines
     from dfc.analysis.signals import keeping_pace
+    from dfc.dialects import host
     from dfc.passes.tile.front import pareto_front
     from dfc.passes.tile.ranking import area
 
     base = Target.of(kind=target, **options)
     module = load(source, reloadable=reloadable, state=state, train=settled(train, target), loss=loss)
+    if host.comes_as_tasks(module):
+        raise SourceError("a spec gives each kernel one core, so there is only one design; compile it for its figures")
     with keeping_pace(module, base, sample_rate) as paced:
         pipelines.run(module, pipelines.named("dfc-prepare"))
         front = list(pareto_front(module, paced, progress))

@@ -27,6 +27,8 @@ from dfc.support.errors import FitError, SourceError
 
 _SAMPLE_TRIPS = 48
 """A much longer sequence is run at this length and at twice it, and the times are extrapolated."""
+_MIXED_SAMPLE_TRIPS = 1024
+"""The same for run-time loops of unequal trips, all cut in proportion. The longest still outlasts any left whole."""
 
 
 @dataclass(frozen=True)
@@ -57,20 +59,22 @@ class DesignModel:
         kind, points = self.target.kind, ("command", "clear", "update") if batch else ()
         self._bodies = {task: summarise(task, kind, numbers, points) for task in self.tasks if task.like is None}
         self._trips = max((_sequence_length(item) for body in self._bodies.values() for item in body), default=0)
+        loops = (loop for task in self.tasks for loop in ops_in(task.body.block, kernel.ForOp))
+        self._mixed = any(loop.count and int_of(loop.trips) != self._trips for loop in loops)
+        self._sample_trips = _MIXED_SAMPLE_TRIPS if self._mixed else _SAMPLE_TRIPS
         self.network = self._network(self._trips)
 
     @cached_property
     def sample(self) -> Network:
         """The network, with a long sequence cut short if only loops over it and the host pass its items."""
-        loops = (loop for task in self.tasks for loop in ops_in(task.body.block, kernel.ForOp))
-        # Which of two run-time lengths takes longer would change if only one were cut.
-        if self._trips <= 3 * _SAMPLE_TRIPS or any(loop.count and int_of(loop.trips) != self._trips for loop in loops):
+        if self._trips <= 3 * self._sample_trips:
             return self.network
-        short = self._network(_SAMPLE_TRIPS)
+        short = self._network(self._sample_trips)
         return short if short.balanced else self.network
 
     def _network(self, trips: int) -> Network:
-        bodies = {task: [_with_length(op, self._trips, trips) for op in body] for task, body in self._bodies.items()}
+        cut = _in_proportion if self._mixed else _with_length
+        bodies = {task: [cut(op, self._trips, trips) for op in body] for task, body in self._bodies.items()}
         actors = [
             Actor(task.label.data, self._trace(task, bodies[model], trips))
             for task, model in self._cores.kinds.models.items()
@@ -134,7 +138,7 @@ class DesignModel:
         short = self._time(self.sample)
         if self.sample is self.network:
             return short
-        twice, further = self._time(self._network(2 * _SAMPLE_TRIPS)), self._trips / _SAMPLE_TRIPS - 1
+        twice, further = self._time(self._network(2 * self._sample_trips)), self._trips / self._sample_trips - 1
         latency, interval = (round(a + further * (b - a)) for a, b in zip(astuple(short), astuple(twice), strict=True))
         return Timing(latency, max(interval, self.network.busiest.trace.cycles))
 
@@ -168,6 +172,12 @@ def _with_length(item: Op | Loop, old: int, new: int) -> Op | Loop:
     if not isinstance(item, Loop) or old == new or _sequence_length(item) != old:
         return item
     return replace(item, repeats=new) if item.pipelined else replace(item, trips=new)
+
+
+def _in_proportion(item: Op | Loop, old: int, new: int) -> Op | Loop:
+    if not isinstance(item, Loop) or item.pipelined or old == new or item.trips * _MIXED_SAMPLE_TRIPS % old:
+        return item
+    return replace(item, trips=item.trips * new // old)
 
 
 def summary_alone(task: stream.TaskOp) -> Body:

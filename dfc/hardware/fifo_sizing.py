@@ -20,7 +20,7 @@ def size_fifos(network: Network, effort: int = THOROUGH) -> list[int]:
         timing = network.time(depths)
         return timing is not None and timing.interval <= ideal.interval and timing.latency <= ideal.latency
 
-    if suffices(least):
+    if least == most or suffices(least):
         return least
     depths = _occupancies(network, ideal)
     while not suffices(depths):

@@ -14,6 +14,7 @@ from dfc.runtime.folder import write_file
 from dfc.runtime.manifest import Tensor
 from dfc.support.arrays import Array
 from dfc.support.errors import ProjectError
+from dfc.support.frames import RUN_TIME
 
 
 def read_arrays(path: Path, only_name: str | None = None) -> dict[str, Array]:
@@ -61,8 +62,10 @@ def converted(values: ArrayLike, tensor: Tensor, leading: bool) -> Array:
     # A batch axis of 1 may serve as the axis of invocations.
     if leading and shape[:1] == (1,) and array.ndim == len(shape) and array.shape[1:] == shape[1:]:
         array = array[:, None]
+    if shape[:1] == (RUN_TIME,) and array.shape[leading + 1 :] == shape[1:] and array.ndim > leading:
+        shape = array.shape[leading:]
     if array.shape[leading:] != shape or array.ndim != len(shape) + leading:
-        wanted = ", ".join(["invocations"] * leading + [str(extent) for extent in shape])
+        wanted = ", ".join(["invocations"] * leading + ["length" if n == RUN_TIME else str(n) for n in shape])
         raise ProjectError(f"'{tensor.name}' has shape {list(array.shape)}, but must have [{wanted}]")
     with np.errstate(all="ignore"):
         result = np.array(array, tensor.dtype, copy=None, order="C")

@@ -1,7 +1,6 @@
 """Checks data against a design whose lengths are given at run time, and finds those lengths."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +9,6 @@ from dfc.runtime.data import converted
 from dfc.runtime.manifest import Manifest
 from dfc.support.arrays import Array
 from dfc.support.errors import ProjectError
-from dfc.support.frames import RUN_TIME
 
 
 def sized_inputs(manifest: Manifest, inputs: Mapping[str, ArrayLike]) -> tuple[dict[str, Array], list[int]]:
@@ -20,21 +18,14 @@ def sized_inputs(manifest: Manifest, inputs: Mapping[str, ArrayLike]) -> tuple[d
         array = np.asarray(inputs[tensor.name])
         if len(frame.shape) == array.ndim == 2 and array.shape[1] % frame.columns == 0:
             array = array.reshape(len(array), array.shape[1] // frame.columns, frame.columns)
+        array = arrays[tensor.name] = converted(array, tensor, leading=True)
         if frame.length is not None:
-            if array.ndim != 1 + len(frame.shape):
-                wanted = ", ".join("length" if extent == RUN_TIME else str(extent) for extent in frame.shape)
-                raise ProjectError(
-                    f"'{frame.name}' has shape {list(array.shape)}, but must have [invocations, {wanted}]"
-                )
+            has = f"'{frame.name}' has length {array.shape[1]:,}"
             first, length = lengths.setdefault(frame.length, (frame.name, array.shape[1]))
             if array.shape[1] != length:
-                raise ProjectError(
-                    f"'{frame.name}' has length {array.shape[1]:,}, but must match '{first}': {length:,}"
-                )
+                raise ProjectError(f"{has}, but must match '{first}': {length:,}")
             if length > frame.longest:
-                raise ProjectError(f"'{frame.name}' has length {length:,}; the limit is {frame.longest:,}")
-            tensor = replace(tensor, shape=(length, *frame.shape[1:]))
-        arrays[tensor.name] = converted(array, tensor, leading=True)
+                raise ProjectError(f"{has}; the limit is {frame.longest:,}")
     for name in inputs:
         if name.endswith("_in_size_n") and name not in arrays:
             raise ProjectError(f"'{name}' cannot be given: a length comes from the shape of the data")

@@ -1,7 +1,7 @@
 """The data of one check, and how each form of the program runs on them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,6 +45,9 @@ class Runs:
     def of(design: Project, given: Data | None) -> "Runs":
         tensors = design.manifest.inputs
         if given is None:
+            if frames := design.manifest.frames:  # two blocks and a bit, where the length is free
+                pairs = zip(tensors, frames, strict=False)
+                tensors = [replace(t, shape=(2 * f.rows + 3, *t.shape[1:])) if f.length else t for t, f in pairs]
             words, rng = sum(tensor.words for tensor in tensors), np.random.default_rng(0)
             count = min(max(_WORDS // max(words, 1), _FEWEST), _MOST)
             given = {tensor.name: _random(rng, tensor, count) for tensor in tensors}
