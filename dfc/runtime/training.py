@@ -13,6 +13,7 @@ from dfc.runtime.manifest import WHOLE_PARAM, Block, Port, Tensor
 from dfc.runtime.session import CALL, WORDS_AT_ONCE, Progress, Session
 from dfc.support.arrays import Array
 from dfc.support.errors import DfcError, ProjectError
+from dfc.support.host_types import from_words, word_shape
 from dfc.support.training import LARGEST_BATCH, Mode, command_beat
 
 _NO_WORDS = np.zeros(0, np.int32)
@@ -67,7 +68,7 @@ class TrainingSession(Session):
             rows = image.view(np.float32)[start : start + block.words].reshape(block.rows, -1)[:, : block.lanes]
             values[layout[layout >= 0]] = rows[layout >= 0]
         parts = np.split(values, list(accumulate(tensor.words for tensor in trained))[:-1])
-        return {tensor.name: part.reshape(tensor.shape) for tensor, part in zip(trained, parts, strict=True)}
+        return {tensor.name: _as_param(part, tensor) for tensor, part in zip(trained, parts, strict=True)}
 
     def load(self, params: Mapping[str, ArrayLike]) -> None:
         """Replace some params. The others stay as they are, trained or not."""
@@ -90,7 +91,7 @@ class TrainingSession(Session):
         trained = self._manifest.trained_params
         starts = accumulate((tensor.words for tensor in trained), initial=1)
         numbers = {
-            t.name: np.arange(n, n + t.words, dtype=np.float32).reshape(t.shape)
+            t.name: _as_param(np.arange(n, n + t.words, dtype=np.float32), t)
             for t, n in zip(trained, starts, strict=False)
         }
         marked, plain = self._prepare(numbers), self._prepare({name: 0 * each for name, each in numbers.items()})
@@ -133,6 +134,10 @@ class TrainingSession(Session):
         self._send(CALL, count, np.array([part.size for part in words] + sizes, np.uint64), *words)
         *outputs, reply = (np.frombuffer(self._receive(), np.int32) for _ in sizes)
         return outputs, reply
+
+
+def _as_param(words: Array, tensor: Tensor) -> Array:
+    return from_words(words.reshape(word_shape(tensor.shape, tensor.dtype)), tensor.dtype)
 
 
 def checked_samples(given: Mapping[str, ArrayLike], tensors: Sequence[Tensor], what: str) -> dict[str, Array]:

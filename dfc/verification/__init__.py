@@ -14,6 +14,7 @@ from dfc.support.errors import DfcError, MismatchError, ProjectError, SourceErro
 from dfc.verification.blame import EMITTED, first_stage, first_value, is_vectorised
 from dfc.verification.comparison import Difference, errors, first_difference
 from dfc.verification.runs import Data, Runs, checked_outputs
+from dfc.verification.training import TrainingRuns
 
 SOURCE = "source"
 
@@ -47,6 +48,8 @@ def check(
     if inputs is None and expected is not None:
         raise ProjectError("--expected needs the --input that it belongs to")
     runs = Runs.of(design, inputs)
+    if design.manifest.trains:
+        runs = TrainingRuns.after(runs, design)
     progress("interpreting the source")
     wanted = runs(reference)
     if expected is not None:
