@@ -77,7 +77,7 @@ class TrainingSession(Session):
         new = {t.name: converted(params[t.name], t, leading=False).copy() for t in manifest.params if t.name in params}
         kinds = {block.weights for block in manifest.image if not new.keys().isdisjoint(block.params)}
         self._params |= (self.read_params() if True in kinds else {}) | new
-        contents = self._prepare(self._params) if kinds else {}
+        contents: Mapping[str, Array] = self._prepare(self._params) if kinds else {}
         for weights in kinds:
             image = [block.pack(contents[str(n)]) for n, block in self._blocks(weights).items()]
             self._call(Mode.LOAD_WEIGHTS if weights else Mode.LOAD_SETTINGS, image=np.concatenate(image))
