@@ -100,6 +100,8 @@ def compile(
     state: Mapping[str, str] | None = None,
     train: bool | Training = False,
     loss: str | None = None,
+    bits: int | None = None,
+    calibrate: Data | None = None,
     passes: Sequence[Insertion] = (),
     progress: Callable[[str], None] | None = None,
 ) -> Design:
@@ -120,14 +122,25 @@ def compile(
     options = {"kind": target, "device": device, "vitis": vitis, "clock": clock, "goal": goal, **limits}
     Target.of(**options)  # a bad option is refused before the source is read
     reference = load(source, reloadable=reloadable, state=state, train=settled(train, target), loss=loss, passes=passes)
-    module, chosen = reference.clone(), target_for(reference, **options)
+    chosen = target_for(reference, **options)
     with keeping_pace(reference, chosen, sample_rate) as paced:
+        errors = _fixed_point(reference, target, bits, calibrate)
+        module = reference.clone()
         steps = pipelines.inserted(pipelines.for_target(paced, module), [each for each in passes if not each.lowers])
         pipelines.run(module, steps, progress)
     verify(module)
     vectorised = any(op.dialect_name() == "kernel" for op in reference.walk())
-    files = lower(module, None if vectorised else reference) | (source_copy(source) if train else {})
+    files = lower(module, None if vectorised else reference, errors) | (source_copy(source) if train else {})
     return Design(files, module, reference, steps)
+
+
+def _fixed_point(module: ModuleOp, target: str, bits: int | None, calibrate: Data | None) -> dict[str, Any]:
+    """Convert `module` if asked to. Gives what that adds to the report."""
+    if bits is None and calibrate is None:
+        return {}
+    from dfc import fixed_point
+
+    return {"fixed_point": fixed_point.apply(module, target, bits, calibrate)}
 
 
 def verify(
@@ -195,6 +208,8 @@ def explore(
     state: Mapping[str, str] | None = None,
     train: bool | Training = False,
     loss: str | None = None,
+    bits: int | None = None,
+    calibrate: Data | None = None,
     progress: Callable[[str], None] | None = None,
     **options: Any,
 ) -> list[Point]:
@@ -210,7 +225,8 @@ def explore(
     if host.comes_as_tasks(module):
         raise SourceError("a spec gives each kernel one core, so there is only one design; compile it for its figures")
     with keeping_pace(module, base, sample_rate) as paced:
-        pipelines.run(module, pipelines.named("dfc-prepare"))
+        _fixed_point(module, target, bits, calibrate)
+        pipelines.run(module, pipelines.named("dfc-prepare") + pipelines.named("dfc-quantise") * (target == "hls"))
         front = list(pareto_front(module, paced, progress))
     return [
         Point(

@@ -38,6 +38,9 @@ def integer_ops(op: vitis.MapOp | vitis.DotOp | vitis.PickOp, inputs: Sequence[O
     if isinstance(op, vitis.MapOp):
         if is_wiring(op.function.data, _is_constant(op.inputs[-1])):
             return [Op("wire", inputs, lanes)]
+        if op.function.data == "if_less":  # only the multiplexer waits for the choices
+            less = Op("less", inputs[:2], lanes, bits=tuple(map(widths.bits, op.inputs[:2])), width=1)
+            return [less, Op("choose", [less, *inputs[2:]], lanes, bits=(bits,))]
         return [Op(op.function.data, inputs, lanes, bits=tuple(map(widths.bits, op.inputs)))]
     ops = [Op("wire", inputs, lanes)]
     for level in dot_levels(op.weights.array, widths.bits(op.values), bits, bool(op.start), op.fabric is not None):

@@ -177,13 +177,11 @@ def _integer_cost(operators: Operators, function: str, widths: tuple[int, ...]) 
     match function:
         case "mul":
             return _multiplier_cost(operators, bits, min(widths))
-        case "bit_and":
+        case "bit_and" | "choose":
             return Cost(logic, lut=min(widths))
         case "shift_left" | "shift_right":
             levels = ceil_div(min(widths[1], 6), 2)
             return Cost(logic * levels, lut=widths[0] * levels * (1 + (function == "shift_left")))
-        case "if_less":
-            return Cost(adder + logic, lut=max(widths[:2]) + max(widths[-2:]))
         case "add" if len(widths) == 3:
             return Cost(adder * operators.delays.three_inputs, lut=bits * operators.delays.three_inputs)
         case _:

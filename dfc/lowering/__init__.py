@@ -1,6 +1,7 @@
 """Prints a finished design as the files of a project. Nothing is decided here."""
 
 import json
+from collections.abc import Mapping
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -15,14 +16,15 @@ from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT
 from dfc.runtime.timing import MOST_EVENTS, TIMING, dump_timing
 
 
-def lower(module: ModuleOp, reference: ModuleOp | None) -> dict[str, bytes]:
+def lower(module: ModuleOp, reference: ModuleOp | None, notes: Mapping[str, object] | None = None) -> dict[str, bytes]:
     """The project's files, by relative path.
 
     The expected test data come from `reference`, the program before it was vectorised. Without one they match anything.
+    `notes` join the report.
     """
     check_printable(module)
     model = DesignModel(module)
-    report, edge = make_report(model), Edge(module)
+    report, edge = make_report(model) | dict(notes or {}), Edge(module)
     if reference is not None:
         report |= sample_figures(reference, report["interval_cycles"], report["clock_mhz"])
     if model.target.kind == "aie":

@@ -15,9 +15,10 @@ from dfc.analysis.memory import reloadable_arrays
 from dfc.analysis.modes import needs
 from dfc.dialects import host, kernel, la, stream
 from dfc.dialects.common import dtype_of, lanes_of, ops_in, shape_of
-from dfc.dialects.la.program import host_type
+from dfc.dialects.la.program import format_of, host_type
 from dfc.dialects.la.training import is_stored, update_of
 from dfc.dialects.locations import describe
+from dfc.dialects.ports import port_type
 from dfc.interpreter import Interpreter
 from dfc.lowering.image import image_of, loaded_arrays, service_channels
 from dfc.runtime.manifest import WHOLE_PARAM, Manifest, Port, Slot, Tensor
@@ -67,7 +68,7 @@ class Edge:
 
         def port(channel: stream.ChannelOp, layout: Array | None = None) -> Port:
             return Port(
-                channel.label.data, dtype_of(channel.beat).name, beats_at_edge(channel), lanes_of(channel.beat), layout
+                channel.label.data, port_type(channel).name, beats_at_edge(channel), lanes_of(channel.beat), layout
             )
 
         manifest = Manifest(
@@ -154,7 +155,7 @@ def _describe_frames(module: ModuleOp) -> Manifest:
 
 def _tensor(port: la.InputOp | la.OutputOp | la.ParamOp, value: SSAValue) -> Tensor:
     dtype = host_type(port)
-    return Tensor(port.port.data, host_shape(shape_of(value), dtype), dtype)
+    return Tensor(port.port.data, host_shape(shape_of(value), dtype), dtype, format=format_of(port))
 
 
 def _params_of(array: kernel.ArrayOp) -> list[str]:

@@ -34,6 +34,9 @@ class Samples:
 
 def _random(rng: np.random.Generator, tensor: Tensor, count: int) -> Array:
     values = rng.random((count, *word_shape(tensor.shape, tensor.dtype))) * 4 - 2
+    if tensor.format is not None:  # over the whole range of its integers
+        levels = rng.integers(tensor.format.low, tensor.format.high, values.shape, endpoint=True)
+        return from_words(levels, tensor.dtype, tensor.format)
     unsigned = np.dtype(tensor.dtype).kind == "u"
     return from_words((abs(values) if unsigned else values).astype(word_type(tensor.dtype)), tensor.dtype)
 
@@ -79,14 +82,14 @@ def make_samples(reference: ModuleOp | None, manifest: Manifest) -> Samples:
         outputs = interpret(reference, inputs or {"": np.zeros(count)})
     words = np.full((count, sum(port.words for port in manifest.output_ports)), np.nan)
     for tensor in (*manifest.outputs, *manifest.layers) if outputs else ():
-        words[:, tensor.layout] = to_words(outputs[tensor.name], tensor.dtype).reshape(count, -1)
+        words[:, tensor.layout] = to_words(outputs[tensor.name], tensor.dtype, tensor.format).reshape(count, -1)
     ends = np.cumsum([port.words for port in manifest.output_ports])
     expected = [
         part.reshape(-1, port.lanes)
         for part, port in zip(np.split(words, ends[:-1], 1), manifest.output_ports, strict=True)
     ]
     packed = zip(manifest.pack(inputs, count), manifest.input_ports, strict=True)
-    given = [part.view(port.dtype).reshape(-1, port.lanes) for part, port in packed]
+    given = [part.view(word_type(port.dtype)).reshape(-1, port.lanes) for part, port in packed]
     tolerances = list(map(_tolerance, expected))
     if manifest.service:
         command = command_beat(Mode.TRAIN, count // _BATCHES, _RATE)

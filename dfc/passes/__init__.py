@@ -28,5 +28,5 @@ _PREPARE = ("dfc-import", "dfc-fold", "dfc-decompose", "dfc-fuse", "dfc-fold")
 PIPELINES: dict[str, tuple[str, ...]] = {
     "dfc-prepare": _PREPARE,
     "dfc-aie": (*_PREPARE, "dfc-tile", "dfc-vectorize", "dfc-place", "dfc-size-fifos"),
-    "dfc-hls": (*_PREPARE, "dfc-tile", "dfc-vectorize", "dfc-size-fifos"),
+    "dfc-hls": (*_PREPARE, "dfc-quantise", "dfc-tile", "dfc-vectorize", "dfc-size-fifos"),
 }

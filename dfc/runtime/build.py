@@ -87,7 +87,9 @@ def _harness(manifest: Manifest) -> str:
             lines[1] = "#include <dfc/hls_training_host.h>"
             lines[3] = f"dfc::emu::HlsTrainingHost host({', '.join(map(str, sizes))});"
         for direction, ports in (("input", inputs), ("output", outputs)):
-            lines += [f'auto& {p.name} = host.{direction}<{32 * p.lanes}>("{p.name}", {p.beats});' for p in ports]
+            for p in ports:
+                word = f"{p.bits * p.lanes}, {'u' * p.dtype.startswith('u')}int{p.bits}_t"
+                lines.append(f'auto& {p.name} = host.{direction}<{word}>("{p.name}", {p.beats});')
         lines += [f"host.add_slot({slot.words});" for slot in manifest.slots]
         arguments = [port.name for port in inputs + outputs] + ["host.params", "load"] * bool(manifest.slots)
         takes, passes = ("auto... control", "control...") if manifest.trains else ("int load, int count", "count")

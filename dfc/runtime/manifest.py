@@ -13,6 +13,7 @@ from dfc.support.arrays import PAD, Array, Shape
 from dfc.support.errors import ProjectError
 from dfc.support.frames import Frame
 from dfc.support.host_types import from_words, to_words, word_shape, word_type
+from dfc.support.rounding import Format
 
 FORMAT_VERSION = 2
 MANIFEST, REPORT, PREPARE = "dfc.json", "report.json", "prepare.mlir"
@@ -30,6 +31,8 @@ class Tensor:
     origin: str | None = None
     """For a param that is a weight of an ONNX model: which model and weight."""
     trained: bool | None = None
+    format: Format | None = None
+    """If its port carries integers for the user's floats."""
 
     @property
     def words(self) -> int:
@@ -51,6 +54,11 @@ class Port:
     @property
     def words(self) -> int:
         return self.beats * self.lanes
+
+    @property
+    def bits(self) -> int:
+        """Of a lane."""
+        return 8 * np.dtype(self.dtype).itemsize
 
 
 @dataclass(frozen=True)
@@ -120,6 +128,8 @@ class Manifest:
             raise ValueError(f"no target is called {self.target}")
         for tensor in (*self.all_inputs, *self.outputs, *self.layers, *self.params):
             np.dtype(tensor.dtype)
+            if tensor.format is not None:
+                tensor.format.check(word_shape(tensor.shape, tensor.dtype))
         if self.frames:
             self._check_frames()
             return
@@ -142,7 +152,9 @@ class Manifest:
 
     def pack(self, inputs: Mapping[str, Array], count: int) -> list[Array]:
         """The words of each input port, [invocations, words]."""
-        columns = [to_words(inputs[t.name], t.dtype).reshape(count, -1).view(np.int32) for t in self.all_inputs]
+        columns = [
+            to_words(inputs[t.name], t.dtype, t.format).reshape(count, -1).view(np.int32) for t in self.all_inputs
+        ]
         words = np.hstack([*columns, np.zeros((count, 1), np.int32)])  # padding is -1, the last column
         return [words.take(np.asarray(port.layout), 1) for port in self.input_ports]
 
@@ -151,9 +163,10 @@ class Manifest:
         return {
             tensor.name: from_words(
                 words.take(np.asarray(tensor.layout), 1)
-                .view(word_type(tensor.dtype))
+                .view(word_type(tensor.dtype) if tensor.format is None else np.int32)
                 .reshape(-1, *word_shape(tensor.shape, tensor.dtype)),
                 tensor.dtype,
+                tensor.format,
             )
             for tensor in (*self.outputs, *(self.layers if layers else ()))
         }
@@ -197,6 +210,8 @@ class Manifest:
 def _encoded(item: object) -> dict[str, object]:
     """A layout is written as runs, [first, count], of consecutive numbers or of padding."""
     found = {key: value for key, value in vars(item).items() if value is not None}
+    if "format" in found:
+        found["format"] = {key: np.asarray(value).tolist() for key, value in vars(found["format"]).items()}
     if "layout" in found:
         layout: Array = found["layout"]
         breaks = np.not_equal(layout[1:], np.where(np.equal(layout[:-1], PAD), PAD, layout[:-1] + 1))
@@ -208,6 +223,9 @@ def _encoded(item: object) -> dict[str, object]:
 def _decoded(item: dict[str, Any]) -> dict[str, Any]:
     if "shape" in item:
         item["shape"] = tuple(item["shape"])
+    if "format" in item:
+        arrays = {key: np.array(item["format"][key], np.float32) for key in ("scale", "zero")}
+        item["format"] = Format(**item["format"] | arrays)
     if "layout" in item:
         firsts, counts = np.array(item["layout"], np.int64).T
         steps = np.subtract(np.arange(int(counts.sum())), np.repeat(np.cumsum(counts) - counts, counts))

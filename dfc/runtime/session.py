@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from dfc.runtime.manifest import Manifest
 from dfc.support.arrays import Array
 from dfc.support.errors import EmulationError, ProjectError
 from dfc.support.frames import Frame
+from dfc.support.host_types import to_words
 
 _STEP, _LOAD, _STATS, _RESIZE, CALL = range(5)  # as in include/dfc/host.cpp
 _REFUSED = 1  # the exit status of `fail`, in include/dfc/fibres.cpp
@@ -38,6 +40,8 @@ class Session:
     def __init__(self, program: Path, manifest: Manifest, prepare: Prepare) -> None:
         self._manifest, self._prepare = manifest, prepare
         self._params: dict[str, Array] = {}
+        self._saturation: dict[str, Counter[str]] = {}
+        """Of the inputs that the host converts."""
         self._errors = TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors)
 
@@ -52,6 +56,13 @@ class Session:
         if manifest.frames:
             return self._run_in_blocks(inputs, progress)
         arrays = {tensor.name: converted(inputs[tensor.name], tensor, leading=True) for tensor in manifest.inputs}
+        for tensor in manifest.inputs:
+            if tensor.format is not None:
+                values = to_words(arrays[tensor.name], tensor.dtype)
+                if np.isnan(values).any():
+                    raise ProjectError(f"'{tensor.name}' holds NaN, which the design's integers cannot")
+                counts = self._saturation.setdefault(f"input {tensor.name}", Counter())
+                counts.update(saturated=tensor.format.saturated(values), values=values.size)
         sizes = [port.words for port in manifest.input_ports + manifest.output_ports]
         return manifest.unpack(self._exchange(arrays, manifest.pack, sizes, progress))
 
@@ -127,7 +138,9 @@ class Session:
     def stats(self) -> dict[str, Any]:
         """What the emitted code was seen to do in its steps so far."""
         self._send(_STATS, 0)
-        return json.loads(self._receive())
+        stats = json.loads(self._receive())
+        saturation = {name: dict(counts) for name, counts in self._saturation.items()} | stats.get("saturation", {})
+        return stats | ({"saturation": saturation} if saturation else {})
 
     @property
     def printed(self) -> str:

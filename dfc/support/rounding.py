@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dfc.support.arrays import Array
+from dfc.support.arrays import Array, Shape
 
 
 def _away(x: Array) -> Array:
@@ -54,13 +54,28 @@ class Format:
         fitting = (kind for kind in kinds if np.iinfo(kind).min <= self.low and self.high <= np.iinfo(kind).max)
         return np.dtype(next(fitting, "int32"))
 
+    def check(self, shape: Shape) -> None:
+        """Raises ValueError unless it suits a tensor of this shape."""
+        if self.rounding not in ROUNDINGS:
+            raise ValueError(f"unknown rounding '{self.rounding}'; choose from {', '.join(ROUNDINGS)}")
+        if not -(2**31) <= self.low <= self.high < 2**31:
+            raise ValueError("a format's range is its lowest and its highest i32")
+        for array in (self.scale, self.zero):
+            if array.ndim > len(shape) or any(
+                n not in (1, m) for n, m in zip(array.shape[::-1], shape[::-1], strict=False)
+            ):
+                raise ValueError(f"a format of shape {list(array.shape)} does not fit a tensor of {list(shape)}")
+        if not (self.scale.all() and np.isfinite(self.scale).all() and np.isfinite(self.zero).all()):
+            raise ValueError("a format's scale and zero must be finite, and its scale not zero")
+
     def _levels(self, values: Array) -> Array:
         with np.errstate(all="ignore"):
             return np.nan_to_num(values / self.scale.astype(np.float32) + self.zero.astype(np.float32))
 
     def encode(self, values: Array) -> Array:
         """In float32, step by step as QONNX does it."""
-        return ROUNDINGS[self.rounding](np.clip(self._levels(values), self.low, self.high)).astype(np.int32)
+        levels = ROUNDINGS[self.rounding](self._levels(values)).astype(np.float64)
+        return np.clip(levels, self.low, self.high).astype(np.int32)
 
     def decode(self, integers: Array) -> Array:
         return ((integers - self.zero.astype(np.float64)) * self.scale).astype(np.float32)

@@ -12,6 +12,7 @@ from dfc.runtime.vendor_reports import vendor_reports
 from dfc.support.errors import DfcError, ProjectError
 from dfc.support.wording import counted
 from dfc.tools.files import blaming, check_destinations, read_tensors, write_stats
+from dfc.tools.fixed_point import error_summary, saturation_summary
 from dfc.tools.pace import pace_summary
 from dfc.tools.progress import status
 from dfc.tools.summary import front_table, summary, vendor_table
@@ -33,6 +34,8 @@ def _design_options(options: Namespace) -> dict[str, Any]:
         "max_interval",
         "sample_rate",
         "reloadable",
+        "bits",
+        "calibrate",
     )
     if len(dict(options.state)) < len(options.state):
         raise DfcError("--state names an input twice")
@@ -44,6 +47,8 @@ def compile_command(options: Namespace) -> None:
         design = api.compile(options.source, goal=options.goal, progress=progress, **_design_options(options))
         design.write(options.output)
     print(summary(design.report))
+    if "fixed_point" in design.report:
+        print(error_summary(design.report["fixed_point"]))
     if options.train:
         print(training_summary(design.reference))
     print(f"Wrote {options.output}")
@@ -70,6 +75,8 @@ def run_command(options: Namespace) -> None:
     sys.stderr.write(printed)
     write_arrays(options.output, outputs)
     write_stats(options.stats, stats)
+    if "saturation" in stats:
+        print(saturation_summary(stats["saturation"]))
     print(f"Emulated {counted(stats['invocations'], 'invocations')}; wrote {options.output}")
 
 

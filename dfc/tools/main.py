@@ -39,6 +39,8 @@ def _add_design_options(parser: argparse.ArgumentParser) -> None:
         metavar="IN=OUT",
         help="keep input IN on the chip, fed by OUT",
     )
+    add("--bits", type=int, metavar="N", help="hls: compute in fixed point, with tensors of this width")
+    add("--calibrate", type=Path, metavar="SAMPLES.npz", help="typical inputs, which give --bits its ranges")
     training_arguments.add_design_options(parser)
 
 

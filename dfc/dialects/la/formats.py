@@ -4,12 +4,11 @@ import numpy as np
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import ParametrizedAttribute, SSAValue
 from xdsl.irdl import irdl_attr_definition
+from xdsl.utils.exceptions import VerifyException
 
 from dfc.dialects.common import F32, I32, Ints, dtype_of, ints, ints_of, require, shape_of
 from dfc.dialects.data import DataAttr
-from dfc.dialects.la.math import broadcast
-from dfc.support.integers import Range
-from dfc.support.rounding import ROUNDINGS, Format
+from dfc.support.rounding import Format
 
 
 @irdl_attr_definition
@@ -33,12 +32,9 @@ class FormatAttr(ParametrizedAttribute):
         return Format(self.scale.array, self.zero.array, low, high, self.rounding.data)
 
     def check(self, port: SSAValue) -> None:
-        ends, shape, arrays = ints_of(self.range), shape_of(port), (self.scale.array, self.zero.array)
         require(dtype_of(port) == I32, "a port with a format must hold i32")
-        ordered = len(ends) == 2 and ends[0] <= ends[1] and Range(*ends).within(Range.full(I32))
-        require(ordered, "a format's range is its lowest and its highest i32")
-        require(
-            self.rounding.data in ROUNDINGS, f"unknown rounding {self.rounding}; choose from {', '.join(ROUNDINGS)}"
-        )
-        require(broadcast(shape, *(a.shape for a in arrays)) == shape, "the format has more elements than the port")
-        require(arrays[0].all() and all(np.isfinite(a).all() for a in arrays), "a scale must be finite, and not zero")
+        require(len(ints_of(self.range)) == 2, "a format's range has two ends")
+        try:
+            self.value.check(shape_of(port))
+        except ValueError as error:
+            raise VerifyException(str(error)) from None

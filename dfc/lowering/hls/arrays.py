@@ -1,17 +1,21 @@
 """The declaration of an array in HLS, with its storage."""
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
-from dfc.dialects import kernel, vitis
-from dfc.dialects.common import F32, ancestor, dtype_of, shape_of, users
+from dfc.analysis.widths import Widths
+from dfc.dialects import kernel, stream, vitis
+from dfc.dialects.common import F32, ancestor, dtype_of, lanes_of, shape_of, users
 from dfc.lowering.c_printer import CPrinter, initialiser, literals
+from dfc.lowering.hls.integers import integer_type
 from dfc.support.arrays import Array
 
 _LONGEST_INLINE_ARRAY = 8
 
 
-def element_type(value: SSAValue | Attribute) -> str:
-    return "float" if dtype_of(value) == F32 else "int32_t"
+def element_type(value: SSAValue, widths: Widths | None = None) -> str:
+    """Of a vector, an array or a channel. `widths` spares working them out again."""
+    kind = value.type.beat if isinstance(value.type, stream.ChannelType) else value.type
+    return "float" if dtype_of(kind) == F32 else integer_type((widths or Widths()).of(value))
 
 
 def declare(printer: CPrinter, array: kernel.ArrayOp, name: str, contents: Array | None, stem: str) -> dict[str, str]:
@@ -30,7 +34,9 @@ def declare(printer: CPrinter, array: kernel.ArrayOp, name: str, contents: Array
     printer.line(f"#pragma HLS ARRAY_PARTITION variable={name} type=complete dim={0 if storage == 'registers' else 2}")
     if storage != "registers":
         reads = [ancestor(op, vitis.PipelineOp) for op in users(array.result, Operation) if op.results]
-        several = len(set(reads)) < len(reads)
+        several = len(set(reads)) < len(reads) or any(
+            lanes_of(op.result) > 1 for op in users(array.result, vitis.PickOp)
+        )
         kind = ("ram_1wnr" if several else "ram_s2p") if array.is_written else "rom_np" if several else "rom_1p"
         printer.line(f"#pragma HLS BIND_STORAGE variable={name} type={kind} impl={storage}")
     return files

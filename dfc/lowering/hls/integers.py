@@ -6,11 +6,9 @@ Their sums, products and right shifts lose nothing, and a value wraps only when 
 from collections.abc import Sequence
 from textwrap import wrap
 
-from xdsl.ir import SSAValue
-
 from dfc.analysis.widths import Widths
 from dfc.dialects import vitis
-from dfc.dialects.common import F32, I32, dtype_of, ints_of
+from dfc.dialects.common import I32, dtype_of, ints_of
 from dfc.hardware.hls_integers import ADDER_INPUTS, multiplied
 from dfc.lowering.c_printer import grouped
 from dfc.support.integers import Range, signed_digits
@@ -100,7 +98,3 @@ def _added(group: list[tuple[int, str]]) -> tuple[int, str]:
 def _wrapped(text: str) -> list[str]:
     lines = wrap(text.replace(" << ", "\0<<\0"), _LINE, break_on_hyphens=False, break_long_words=False)
     return [line.replace("\0", " ") for line in lines]
-
-
-def value_type(value: SSAValue, widths: Widths) -> str:
-    return "float" if dtype_of(value) == F32 else integer_type(widths.of(value))

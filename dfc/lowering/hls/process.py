@@ -9,12 +9,19 @@ from xdsl.ir import Operation, SSAValue
 
 from dfc.analysis.design import beats_at_edge
 from dfc.analysis.memory import reloadable_arrays
+from dfc.analysis.widths import Widths
 from dfc.dialects import kernel, stream, vitis
-from dfc.dialects.common import int_of, ints_of, lanes_of, ops_in, shape_of
+from dfc.dialects.common import F32, I32, dtype_of, int_of, ints_of, lanes_of, ops_in, shape_of
+from dfc.dialects.locations import describe
+from dfc.dialects.ports import port_type
 from dfc.lowering.c_printer import COUNTERS, CPrinter, grouped, linear, literals
 from dfc.lowering.edge import Edge
+from dfc.lowering.hls import integers
 from dfc.lowering.hls.arrays import declare, element_type
 from dfc.lowering.hls.lanes import LANE, Lanes, subscript
+from dfc.support.errors import SourceError
+from dfc.support.integers import Range
+from dfc.support.names import inert
 
 _INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 _CALLS = {
@@ -29,8 +36,21 @@ def is_port(channel: stream.ChannelOp) -> bool:
 
 
 def beat_type(channel: stream.ChannelOp) -> str:
-    lanes, element = lanes_of(channel.beat), element_type(channel.beat)
-    return f"dfc::axis<{lanes}>" if is_port(channel) else f"dfc::beat<{element}, {lanes}>"
+    lanes, widths = lanes_of(channel.beat), Widths()
+    if is_port(channel):
+        return axis_type(lanes, port_type(channel).name)
+    if lanes * widths.bits(channel.result) > vitis.STREAM_BITS:
+        raise SourceError(f"channel {channel.label} is wider than {vitis.STREAM_BITS} bits", describe(channel.location))
+    return f"dfc::beat<{element_type(channel.result, widths)}, {lanes}>"
+
+
+def lane_type(dtype: str) -> str:
+    """On a port."""
+    return "float" if dtype == "float32" else f"{dtype}_t"
+
+
+def axis_type(lanes: int, dtype: str) -> str:
+    return f"dfc::axis<{lanes}>" if np.dtype(dtype).itemsize == 4 else f"dfc::axis<{lanes}, {lane_type(dtype)}>"
 
 
 def channels_used(task: stream.TaskOp) -> list[stream.ChannelOp]:
@@ -44,6 +64,7 @@ class ProcessPrinter(CPrinter):
         super().__init__("count", "load", "params", "step", "n", LANE, *(channel.label.data for channel in channels))
         self.data_files: dict[str, str] = {}
         self._task, self._vectors = task, dict[SSAValue, Lanes]()
+        self._widths = Widths()
         self.extras: list[tuple[str, str]] = []
         """Arguments besides its channels, each with its parameter."""
         self._begin()
@@ -100,14 +121,14 @@ class ProcessPrinter(CPrinter):
 
     def _new(self, value: SSAValue, stem: str) -> Lanes:
         name, count = self.names.numbered(stem), lanes_of(value)
-        self.line(f"{element_type(value)} {name}[{count}];")
+        self.line(f"{element_type(value, self._widths)} {name}[{count}];")
         self.line(f"#pragma HLS ARRAY_PARTITION variable={name} type=complete")
         return Lanes(name, np.arange(count))
 
     def _kept(self, value: SSAValue, stem: str, expression: str) -> Lanes:
         if lanes_of(value) == 1:
             name = self.names.numbered(stem)
-            self.line(f"const {element_type(value)} {name} = {expression};")
+            self.line(f"const {element_type(value, self._widths)} {name} = {expression};")
             return Lanes(name)
         lanes = self._new(value, stem)
         self._assign(lanes, expression, lanes_of(value))
@@ -164,6 +185,23 @@ class ProcessPrinter(CPrinter):
                 )
             case kernel.ShuffleOp():
                 vectors[op.result] = self._shuffle(op)
+            case kernel.ChooseOp() if dtype_of(op.result) != F32:
+                kind = element_type(op.result, self._widths)
+                choices = (f"{kind}({self._read(value)})" for value in (op.then, op.otherwise))
+                vectors[op.result] = self._kept(op.result, "chosen", f"{text[op.condition]} ? {' : '.join(choices)}")
+            case vitis.MapOp() if op.is_integer:
+                vectors[op.result] = self._integer(op)
+            case vitis.DotOp():
+                vectors[op.result] = self._dot(op)
+            case vitis.PickOp():
+                index = f"ap_uint<{max(shape_of(op.array)[0] - 1, 1).bit_length()}>({self._read(op.index)})"
+                row = index if shape_of(op.array)[0] > 1 else 0
+                vectors[op.result] = self._kept(op.result, "entry", f"{text[op.array]}[{row}][0]")
+            case vitis.WatchOp():
+                self.line("#ifdef DFC_EMULATOR")
+                watch = ", ".join([f'"{inert(op.label.data)}"', self._read(op.value), *map(str, ints_of(op.range))])
+                self.line(f"for (int {LANE} = 0; {LANE} < {lanes_of(op.value)}; ++{LANE}) DFC_WATCH({watch});")
+                self.line("#endif")
             case kernel.ChooseOp():
                 self._define(
                     op.result, "chosen", f"{text[op.condition]} ? {self._read(op.then)} : {self._read(op.otherwise)}"
@@ -176,16 +214,45 @@ class ProcessPrinter(CPrinter):
                 vectors[op.result] = Lanes(f"{name}.lane", np.arange(lanes_of(op.result)))
             case stream.WriteOp():
                 name, channel, count = self.names.numbered("beat"), op.declaration.label.data, lanes_of(op.value)
-                self.line(f"dfc::beat<{element_type(op.value)}, {count}> {name};")
+                self.line(f"dfc::beat<{self._lane_type(op)}, {count}> {name};")
                 self._assign(Lanes(f"{name}.lane", np.arange(count)), self._read(op.value), count)
                 word = f"dfc::pack({name}, --{text.get(op.channel)} == 0)" if is_port(op.declaration) else name
                 self.line(f"{channel}.write({word});")
             case _:
                 super().op(op)
 
+    def _integer(self, op: vitis.MapOp) -> Lanes:
+        function, (first, *_) = op.function.data, op.inputs
+        same = function in ("bounded", "to_long") and self._widths.of(first).within(self._widths.of(op.result))
+        if same and self._widths.of(first) != Range.full(I32):
+            return self._vectors[first]
+        operands = op.inputs[:1] if function == "bounded" else op.inputs
+        value = integers.expression(op, [self._read(operand) for operand in operands], self._widths)
+        inline = integers.may_inline(op, self._widths) and len(value) < _LONGEST_EXPRESSION
+        return Lanes(value) if inline else self._kept(op.result, function, value)
+
+    def _dot(self, op: vitis.DotOp) -> Lanes:
+        name, count, results = self.names.numbered("x"), lanes_of(op.values), lanes_of(op.result)
+        self.line(f"{integers.operand_type(op)} {name}[{count}];")
+        self.line(f"#pragma HLS ARRAY_PARTITION variable={name} type=complete")
+        self._assign(Lanes(name, np.arange(count)), self._read(op.values), count)
+        starts = [] if op.start is None else [self._vectors[op.start]]
+        if op.start is not None and starts[0].picks is None and results > 1:
+            starts = [self._kept(op.start, "start", self._read(op.start))]
+        firsts = [self._lane(start.picked(np.array([n]))) for start in starts for n in range(results)]
+        sums = self._new(op.result, "sum")
+        for n, (first, *rest) in enumerate(integers.dot_sums(op, name, firsts, self._widths)):
+            for line in f"{sums.source}[{n}] = {(chr(10) + '    ').join([first, *rest])};".splitlines():
+                self.line(line)
+        return sums
+
+    def _lane_type(self, op: stream.Access) -> str:
+        channel = op.declaration
+        return lane_type(port_type(channel).name) if is_port(channel) else element_type(channel.result, self._widths)
+
     def _received(self, op: stream.ReadOp) -> str:
         read = f"{op.declaration.label.data}.read()"
-        unpacked = f"dfc::unpack<{element_type(op.result)}, {lanes_of(op.result)}>({read})"
+        unpacked = f"dfc::unpack<{self._lane_type(op)}, {lanes_of(op.result)}>({read})"
         return unpacked if is_port(op.declaration) else read
 
     def _shuffle(self, op: kernel.ShuffleOp) -> Lanes:

@@ -6,12 +6,12 @@ from dfc.analysis.design import DesignModel
 from dfc.analysis.memory import reloadable_arrays
 from dfc.analysis.modes import needs
 from dfc.analysis.update import update_tasks
-from dfc.dialects import stream
+from dfc.dialects import stream, vitis
 from dfc.dialects.common import ints_of
 from dfc.dialects.locations import describe
 from dfc.lowering.c_printer import render
 from dfc.lowering.edge import Edge
-from dfc.lowering.hls.process import ProcessPrinter, beat_type, channels_used, is_port
+from dfc.lowering.hls.process import ProcessPrinter, axis_type, beat_type, channels_used, is_port, lane_type
 from dfc.lowering.hls.training import TrainingProcess, top_values
 from dfc.lowering.samples import Samples, as_text
 from dfc.support.errors import SourceError
@@ -50,6 +50,9 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         "invocations": samples.invocations,
         "tolerances": samples.tolerances,
         "samples": samples,
+        "axis_type": axis_type,
+        "lane_type": lane_type,
+        "integers": any(isinstance(op, vitis.MapOp) and op.is_integer for op in model.module.walk()),
     }
     if updates:
         top, data_files = top_values(model, edge)

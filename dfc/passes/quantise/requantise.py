@@ -25,36 +25,41 @@ def requantise(arithmetic: Arithmetic, value: Fixed, rounding: str) -> Fixed:
         if (exact := _Steps(integers, value, rounding).expression()) is not None:
             return Fixed(exact)
         places = max(_FLOAT_BITS - 2 - int(max(map(abs, arithmetic.extremes(value)))).bit_length(), 2)
-    fine = arithmetic.scaled(Fixed(value.q, value.scale, value.offset), np.asarray(2.0**-places))
     if rounding == "bipolar":
         return Fixed(integers.op("if_less", arithmetic.scaled(value, np.asarray(2.0**-places)), 0, -1, 1))
-    # Below a limit of zero, the way of rounding makes no difference.
-    negative = bool((value.low < 0).any())
-    rounded = _shifted(arithmetic, value, fine, places, rounding, negative) if places else fine
-    return Fixed(integers.clip(rounded, ROUNDINGS[rounding](value.low), ROUNDINGS[rounding](value.high)))
+    return Fixed(_shifted(arithmetic, value, places, rounding))
 
 
-def _shifted(arithmetic: Arithmetic, value: Fixed, fine: Expr, places: int, rounding: str, negative: bool) -> Expr:
-    """`fine` is `value` with so many fraction bits."""
-    op, half, almost = arithmetic.integers.op, 1 << places - 1, (1 << places) - 1
+def _shifted(arithmetic: Arithmetic, value: Fixed, places: int, rounding: str) -> Expr:
+    """Rounds `value` from so many fraction bits."""
+    integers, step = arithmetic.integers, np.asarray(2.0**-places)
+    op, half, almost = integers.op, (1 << places) // 2, (1 << places) - 1
+    low, high = ROUNDINGS[rounding](value.low), ROUNDINGS[rounding](value.high)
     below, above = {
         "floor": (0, 0),
         "ceil": (almost, almost),
         "trunc": (almost, 0),
         "round_away": (0, almost),
         "round": (half, half),
-        "round_half_away": (half - 1, half),
-        "round_half_in": (half, half - 1),
+        "round_half_away": (almost - half, half),
+        "round_half_in": (half, almost - half),
     }[rounding]
-    if negative and below != above:
-        return op("shift_right", op("add", fine, op("if_less", fine, 0, below, above)), places)
-    step = np.asarray(2.0**-places)
-    raised = arithmetic.scaled(Fixed(value.q, value.scale, value.offset + above * step), step)
+    if below != above and (low < 0).any():
+        fine = arithmetic.scaled(Fixed(value.q, value.scale, value.offset), step)
+        raised = op("add", fine, op("if_less", fine, 0, below, above))
+    else:
+        raised = arithmetic.scaled(Fixed(value.q, value.scale, value.offset + above * step), step)
     whole = op("shift_right", raised, places)
-    if rounding != "round":
-        return whole
-    # A tie has now left no fraction, and went up; clearing the last bit takes an odd result back down.
-    return op("if_less", op("bit_and", raised, almost), 1, op("bit_and", whole, -2), whole)
+    if rounding != "round" or not places:
+        return integers.clip(whole, low, high)
+    # A tie has left no fraction, and went up. Clearing the last bit takes an odd result back down.
+    top = float(high.max())
+    if not low.any() and (high == top).all() and np.frexp(top + 1)[0] == 0.5 and top < 2**30:
+        # Bits above an unsigned range rule a tie out, so it can be found while the value is clipped.
+        rest = (1 << max(integers.ranges.bits(raised), places)) - 1 & ~(int(top) << places)
+        clipped = integers.clip(whole, low, high)
+        return op("if_less", op("bit_and", raised, rest), 1, op("bit_and", clipped, -2), clipped)
+    return integers.clip(op("if_less", op("bit_and", raised, almost), 1, op("bit_and", whole, -2), whole), low, high)
 
 
 class _Steps:

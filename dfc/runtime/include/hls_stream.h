@@ -89,3 +89,9 @@ private:
 
 #define DFC_PROCESS(process, ...) \
     dfc::emu::Process process##_process(#process, [&] { process(__VA_ARGS__); }, __VA_ARGS__)
+
+#define DFC_WATCH(tensor, value, low, high)                       \
+    do {                                                          \
+        static dfc::emu::Watch& counts = dfc::emu::watch(tensor); \
+        counts.check(value, low, high);                           \
+    } while (false)

@@ -48,4 +48,16 @@ void run_fibres();
 // Adds to a counter of the statistics, such as a channel's transfers.
 void record(const char* group, const char* name, uint64_t count);
 
+// How many of a tensor's values were checked, and how many of those saturated.
+struct Watch {
+    uint64_t checked = 0, saturated = 0;
+
+    void check(int64_t value, int64_t low, int64_t high) {
+        ++checked;
+        saturated += value < low || value > high;
+    }
+};
+
+Watch& watch(const char* tensor);
+
 }  // namespace dfc::emu

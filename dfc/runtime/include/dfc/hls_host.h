@@ -15,16 +15,17 @@ public:
 
     Stream<32> params{"params"};
 
-    template <int W>
+    // The session passes a word for each lane, whose type on the port is T.
+    template <int W, typename T>
     Stream<W>& input(const char* name, size_t beats) {
-        input_words_.push_back(beats * W / 32);
-        return add<W>(inputs_, name);
+        input_words_.push_back(beats * W / 8 / sizeof(T));
+        return add<W, T>(inputs_, name);
     }
 
-    template <int W>
+    template <int W, typename T>
     Stream<W>& output(const char* name, size_t beats) {
-        output_words_.push_back(beats * W / 32);
-        return add<W>(outputs_, name);
+        output_words_.push_back(beats * W / 8 / sizeof(T));
+        return add<W, T>(outputs_, name);
     }
 
     void add_slot(size_t words) { slot_words_.push_back(words); }
@@ -51,24 +52,27 @@ private:
         virtual void drain(Words& words) = 0;
     };
 
-    template <int W>
+    template <int W, typename T>
     struct PortOf : Port {
+        static constexpr size_t kLanes = W / 8 / sizeof(T);
         Stream<W> stream;
 
         explicit PortOf(const char* name) : stream(name) {}
 
         void fill(const Words& words) override {
-            write(stream, words);
-            record("transfers", stream.name, words.size() / (W / 32));
+            write<T>(stream, words);
+            record("transfers", stream.name, words.size() / kLanes);
         }
 
         void drain(Words& words) override {
-            const size_t beats = words.size() / (W / 32);
+            const size_t beats = words.size() / kLanes;
             if (stream.size() != beats) fail("%s holds %zu beats after the run, not %zu", stream.name, stream.size(), beats);
             for (size_t n = 0; n < beats; ++n) {
                 const auto beat = stream.read();
                 if (bool(beat.last) != (n + 1 == beats)) fail("TLAST on %s must mark the last beat only", stream.name);
-                memcpy(&words[n * W / 32], beat.data.words, W / 8);
+                T lanes[kLanes];
+                memcpy(lanes, beat.data.words, W / 8);
+                for (size_t l = 0; l < kLanes; ++l) words[n * kLanes + l] = lanes[l];
             }
             if (beats) record("transfers", stream.name, beats);
         }
@@ -78,18 +82,21 @@ private:
     void* top_;
     void (*call_)(void*, int, int);
 
-    template <int W>
+    template <int W, typename T>
     static Stream<W>& add(std::vector<Port*>& ports, const char* name) {
-        auto* port = new PortOf<W>(name);
+        auto* port = new PortOf<W, T>(name);
         ports.push_back(port);
         return port->stream;
     }
 
-    template <int W>
+    template <typename T = uint32_t, int W>
     static void write(hls::stream<ap_axiu<W, 0, 0, 0>>& stream, const Words& words) {
-        for (size_t n = 0; n < words.size(); n += W / 32) {
-            ap_axiu<W, 0, 0, 0> beat{0, -1, -1, n + W / 32 == words.size()};
-            memcpy(beat.data.words, &words[n], W / 8);
+        constexpr size_t kLanes = W / 8 / sizeof(T);
+        for (size_t n = 0; n < words.size(); n += kLanes) {
+            ap_axiu<W, 0, 0, 0> beat{0, -1, -1, n + kLanes == words.size()};
+            T lanes[kLanes];
+            for (size_t l = 0; l < kLanes; ++l) lanes[l] = words[n + l];
+            memcpy(beat.data.words, lanes, W / 8);
             stream.write(beat);
         }
     }

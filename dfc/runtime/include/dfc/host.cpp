@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include <map>
 #include <string>
 
 namespace dfc::emu {
@@ -19,6 +20,7 @@ struct Counter {
 };
 
 std::vector<Counter> counters;
+std::map<std::string, Watch> watches;
 FILE* replies;
 
 Host::Words receive(size_t count) {
@@ -48,10 +50,18 @@ std::string statistics(uint64_t invocations) {
         }
         if (!members.empty()) text += std::string(", \"") + group + "\": {" + members + "}";
     }
+    std::string members;
+    for (const auto& [name, counts] : watches) {
+        members += (members.empty() ? "\"" : ", \"") + name + "\": {\"saturated\": " + std::to_string(counts.saturated) +
+                   ", \"values\": " + std::to_string(counts.checked) + "}";
+    }
+    if (!members.empty()) text += ", \"saturation\": {" + members + "}";
     return text + "}";
 }
 
 }  // namespace
+
+Watch& watch(const char* tensor) { return watches[tensor]; }
 
 void record(const char* group, const char* name, uint64_t count) {
     if (!recording) return;
