@@ -10,7 +10,7 @@ from dfc.support.rounding import Format
 def port_format(channel: stream.ChannelOp) -> Format | None:
     """That of the input or output which the host passes through `channel`, if it has one."""
     for access in users(channel.result, stream.Access):
-        if isinstance(access.parent_op(), ModuleOp):
+        if isinstance(access, stream.SendOp | stream.ReceiveOp) and isinstance(access.parent_op(), ModuleOp):
             value = access.payload
             if access.writes:
                 while isinstance(value.owner, la.ReindexOp):

@@ -17,7 +17,7 @@ T = TypeVar("T", bound=Hashable)
 _BLOCK_WORDS = 512
 """A port takes so long over this many that a block's locks and pipelines hide behind it."""
 _LONG_BLOCK_WORDS = 1024
-"""For kernels with less time to spare."""
+"""For matrices, and for kernels with less time to spare."""
 _LARGEST_BLOCK_WORDS = 2048
 
 
@@ -105,7 +105,7 @@ def _widths(gemvs: Sequence[Kernel], port: str, leaders: dict[End, End]) -> dict
 def _matrix_rows(words: int) -> int:
     """For rows of this many words: one for each lane if that fits, and more if they are short."""
     width = next_power_of_two(words)
-    return min(max(_BLOCK_WORDS // width, LANES), _LARGEST_BLOCK_WORDS // width)
+    return min(max(_LONG_BLOCK_WORDS // width, LANES), _LARGEST_BLOCK_WORDS // width)
 
 
 def _layout(rows: int, columns: int | None = None, *, fields: int) -> Array:

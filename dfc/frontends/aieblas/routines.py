@@ -39,11 +39,22 @@ def _fields(task: Task, words: Array) -> list[Expr]:
     return [_shifted("shift_right", word, places) for places in range(0, 32, _bits(task))]
 
 
-def _packed(task: Task, fields: Sequence[Expr]) -> Expr:
-    """Each field in turn replaces the bits above those before it."""
-    word = fields[0]
-    for field, places in zip(fields[1:], range(_bits(task), 32, _bits(task)), strict=True):
-        word = word + (field - _shifted("shift_right", word, places)) * task.number(1 << places)
+def _weights(task: Task, scalar: Expr) -> list[Expr]:
+    """`scalar` times the place value of each field, worked out ahead of the loop."""
+    higher = [scalar * task.number(1 << places) for places in range(_bits(task), 32, _bits(task))]
+    return [scalar, *map(read, task.nest("weights", higher, ()) if higher else ())]
+
+
+def _combined(task: Task, *terms: tuple[Sequence[Expr], Sequence[Expr]]) -> Expr:
+    """The packed sum of weights times fields. Each field's sum replaces the bits above those before it."""
+    word: Expr | None = None
+    for n, places in enumerate(range(0, 32, _bits(task))):
+        if word is not None:
+            word = word - _shifted("shift_right", word, places) * task.number(1 << places)
+        for weights, fields in terms:
+            product = fields[n] if weights[n].op == "literal" and weights[n].value == 1 else fields[n] * weights[n]
+            word = product if word is None else word + product
+    assert word is not None
     return word
 
 
@@ -66,40 +77,31 @@ def _magnitudes(task: Task, words: Array) -> list[Expr]:
     return values if task.kernel.dtype.startswith("u") else [call("abs", value) for value in values]
 
 
-def _element_wise(task: Task, **formulas: Callable[..., Expr]) -> None:
+def _element_wise(task: Task, **outputs: Sequence[Sequence[Expr]]) -> None:
+    """Each output is a sum of the vectors, with these weights."""
+
     def step() -> Sequence[Array]:
-        operands = list(zip(*(_fields(task, task.receive(port)) for port in task.kernel.routine.vectors), strict=True))
-        for port, formula in formulas.items():
-            task.give(port, _packed(task, [formula(*fields) for fields in operands]))
+        operands = [_fields(task, task.receive(port)) for port in task.kernel.routine.vectors]
+        for port, weights in outputs.items():
+            task.give(port, _combined(task, *reversed(list(zip(weights, operands, strict=True)))))
         return ()
 
     task.each_block(step)
 
 
 def _scal(task: Task) -> None:
-    (alpha,) = task.scalars
-    _element_wise(task, out=alpha.__mul__)
+    _element_wise(task, out=[_weights(task, task.scalars[0])])
 
 
 def _axpy(task: Task) -> None:
-    (alpha,) = task.scalars
-
-    def out(x: Expr, y: Expr) -> Expr:
-        return y + alpha * x
-
-    _element_wise(task, out=out)
+    ones = [task.number(1 << places) for places in range(0, 32, _bits(task))]
+    _element_wise(task, out=[_weights(task, task.scalars[0]), ones])
 
 
 def _rot(task: Task) -> None:
-    c, s = task.scalars
-
-    def out_x(x: Expr, y: Expr) -> Expr:
-        return c * x + s * y
-
-    def out_y(x: Expr, y: Expr) -> Expr:
-        return c * y - s * x
-
-    _element_wise(task, out_x=out_x, out_y=out_y)
+    negated = read(task.nest("negate", [call("neg", task.scalars[1])], ())[0])
+    c, s, minus_s = (_weights(task, scalar) for scalar in (*task.scalars, negated))
+    _element_wise(task, out_x=[c, s], out_y=[minus_s, c])
 
 
 def _by_lane(words: Array) -> Array:
@@ -201,7 +203,7 @@ def _larger(a: Expr, b: Expr) -> Expr:
 
 
 def _gemv(task: Task) -> None:
-    (alpha, beta), matrix = task.scalars, task.frame("A")
+    (alpha, beta), matrix = (_weights(task, scalar) for scalar in task.scalars), task.frame("A")
     places = word_positions(matrix)
     x = [task.receive("x")[: places.shape[1]]]
     if matrix.fields > 1:
@@ -215,8 +217,7 @@ def _gemv(task: Task) -> None:
         y = task.receive("y")
         spread = widened(sums, y.size * matrix.fields)
         by_field = np.where(spread == PAD, task.constant(0), spread).reshape(y.size, -1).T
-        fields = zip(by_field, _fields(task, y), strict=True)
-        task.give("out", _packed(task, [alpha * read(total) + beta * old for total, old in fields]))
+        task.give("out", _combined(task, (beta, _fields(task, y)), (alpha, list(map(read, by_field)))))
         return ()
 
     def collect(earlier: Array) -> Sequence[Array]:
@@ -227,7 +228,8 @@ def _gemv(task: Task) -> None:
     else:
         padded_rows = matrix.blocks() * matrix.rows
         empty = task.constant(np.zeros(ceil_div(padded_rows, LANES) * LANES))
-        finish(task.loop(matrix.blocks(), collect, [empty])[0][: task.lead.rows])
+        count = task.graph.elements.constant(matrix.blocks(), I32)
+        finish(task.loop(matrix.blocks(), collect, [empty], count)[0][: task.lead.rows])
 
 
 _BODIES = {

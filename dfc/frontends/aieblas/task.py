@@ -122,7 +122,7 @@ class Task:
 
         return self.loop(self.lead.blocks(), counting_down, [np.full(LANES, words[0]), *initial], count)[1:]
 
-    def loop(self, trips: int, step: Step, initial: Sequence[Array], count: Array | None = None) -> Sequence[Array]:
+    def loop(self, trips: int, step: Step, initial: Sequence[Array], count: Array) -> Sequence[Array]:
         """Carried values are whole beats. Any header not yet taken is dropped."""
         headed = [end.port for end in self.kernel.inputs if self.frame(end.port).header]
         for port in headed:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from xdsl.ir import SSAValue
 
 from dfc.analysis.expression import Expr
-from dfc.dialects import adf, kernel
-from dfc.dialects.common import I32, int_of
+from dfc.dialects import adf, kernel, la
+from dfc.dialects.common import I32, int_of, producer
 from dfc.dialects.locations import describe
 from dfc.hardware.devices import LANES
 from dfc.passes.vectorize.builder import KernelBuilder
@@ -22,7 +23,7 @@ def integer_instruction(core: KernelBuilder, kind: str, operands: Sequence[SSAVa
     if kind not in adf.PRODUCTS:
         return core.value(adf.IntOp(kind, operands))
     *addend, x, z = operands
-    product = core.value(adf.IntOp(kind, [*(_addend(core, value) for value in addend), x, z]))
+    product = core.value(adf.IntOp(kind, [*(_addend(core, value) for value in addend), _factor(core, x, z), z]))
     return core.value(adf.DownshiftOp(product, 0))
 
 
@@ -52,9 +53,33 @@ def _shifted_right(core: KernelBuilder, x: SSAValue, places: int) -> SSAValue:
     return core.value(adf.DownshiftOp(_upshifted(core, x, 0), places))
 
 
+def _factor(core: KernelBuilder, x: SSAValue, z: SSAValue) -> SSAValue:
+    """A sum that is shifted right need not wrap first, if `z` is a constant that moves it as far back."""
+    shift = x.owner
+    if not isinstance(shift, adf.DownshiftOp) or not isinstance(unshifted := shift.input.owner, adf.UpshiftOp):
+        return x
+    total, places = _accumulator_of(core, unshifted.input), int_of(shift.places)
+    if total is None or int_of(unshifted.places) or not _is_multiple(z, 1 << places):
+        return x
+    return core.value(adf.DownshiftOp(total, places))
+
+
+def _is_multiple(value: SSAValue, of: int) -> bool:
+    load = value.owner
+    if not isinstance(load, kernel.LoadOp) or load.index is not None:
+        return False
+    array = load.array.owner
+    if not isinstance(array, kernel.ArrayOp) or array.label.data != "literals":
+        return False
+    literals = producer(array.operands[0], la.ConstantOp).value.array
+    return not (literals[int_of(load.offset)].astype(np.int64) % of).any()
+
+
+def _accumulator_of(core: KernelBuilder, value: SSAValue) -> SSAValue | None:
+    op = value.owner
+    return op.input if isinstance(op, adf.DownshiftOp) and not int_of(op.places) and op.parent is core.block else None
+
+
 def _addend(core: KernelBuilder, value: SSAValue) -> SSAValue:
     """A sum stays in its accumulator, since the bits that leaving it would drop never reach the lower ones."""
-    op = value.owner
-    if isinstance(op, adf.DownshiftOp) and not int_of(op.places) and op.parent is core.block:
-        return op.input
-    return _upshifted(core, value, 0)
+    return _accumulator_of(core, value) or _upshifted(core, value, 0)
