@@ -12,15 +12,20 @@ _FEWEST_TRIALS = 4
 
 def size_fifos(network: Network, effort: int = THOROUGH) -> list[int]:
     least, most = [link.least for link in network.links], [link.most for link in network.links]
+    shallow = network.time(least)
+    # No depths give a shorter interval than the busiest task's, so then only the latency is left to compare.
+    fluent = shallow is not None and shallow.interval == network.busiest.trace.cycles
+    if shallow is not None and (least == most or (fluent and shallow.latency == network.latency(most))):
+        return least
     ideal = network.time(most)
     if ideal is None:
         raise FitError("the tasks deadlock, however deep the FIFOs are whose depth is not fixed")
 
     def suffices(depths: list[int]) -> bool:
-        timing = network.time(depths)
-        return timing is not None and timing.interval <= ideal.interval and timing.latency <= ideal.latency
+        timing = network.time(depths, ideal.latency)
+        return timing is not None and timing.interval <= ideal.interval
 
-    if least == most or suffices(least):
+    if shallow is not None and suffices(least):
         return least
     depths = _occupancies(network, ideal)
     while not suffices(depths):
@@ -40,7 +45,8 @@ def size_fifos(network: Network, effort: int = THOROUGH) -> list[int]:
         if not group or trials <= 0:
             return
         trials -= 1
-        trial = [least[n] if n in group else depth for n, depth in enumerate(depths)]
+        members = set(group)
+        trial = [least[n] if n in members else depth for n, depth in enumerate(depths)]
         if suffices(trial):
             depths = trial
         elif len(group) > 1:

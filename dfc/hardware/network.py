@@ -1,10 +1,11 @@
 """Runs the traces of a network's tasks against each other, for its latency and its interval."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil
+from hashlib import sha256
+from math import ceil, inf
 
 import numpy as np
 
@@ -14,6 +15,7 @@ UNBOUNDED = 1 << 40
 _IDLE = 1 << 40
 """When the first input comes: so late that every task has run as far as it can without it."""
 _EVENTS_PER_RUN = 60_000
+_READ, _WRITE, _BROADCAST, _END = range(4)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class Timing:
     interval: int
 
 
+_TIMINGS: dict[tuple[bytes, tuple[int, ...]], Timing] = {}
+"""The search, FIFO sizing and the report each build the same network anew, and time it at the same depths."""
+_MOST_TIMINGS = 256
+
+
 @dataclass(frozen=True)
 class Run:
     finished: list[list[int]]
@@ -59,7 +66,7 @@ class Network:
     actors: Sequence[Actor]
     links: Sequence[Link]
 
-    @property
+    @cached_property
     def events(self) -> int:
         return sum(len(actor.trace.events) for actor in self.actors)
 
@@ -67,71 +74,120 @@ class Network:
     def balanced(self) -> bool:
         """Whether each reader takes all that is written."""
         events = np.vstack([actor.trace.events for actor in self.actors])
-        written = events[events[:, 2] == 1, 1]
+        written = np.bincount(events[events[:, 2] == 1, 1], minlength=max(self._outward, default=0) + 1)
         read = (self.actors[link.reader].trace.events[:, 1] == link.channel for link in self.links)
-        return all(mine.sum() == (written == link.channel).sum() for mine, link in zip(read, self.links, strict=True))
+        return all(mine.sum() == written[link.channel] for mine, link in zip(read, self.links, strict=True))
 
-    @property
+    @cached_property
     def busiest(self) -> Actor:
         return max(self.actors, key=lambda actor: (actor.trace.cycles, actor.role == "task"))
 
     @cached_property
-    def _programs(self) -> list[list[tuple[int, int, int, list[int]]]]:
-        """For each actor and event: the cycles since the last one, whether it writes, its delay, and its links."""
-        by_channel = defaultdict[int, list[int]](list)
-        for n, link in enumerate(self.links):
-            by_channel[link.channel].append(n)
-        inward = {(link.channel, link.reader): [n] for n, link in enumerate(self.links)}
-        programs: list[list[tuple[int, int, int, list[int]]]] = []
+    def _programs(self) -> list[list[tuple[int, int, int, int]]]:
+        """For each event of each actor: its action, its link or channel, the cycles since the last, and any latency."""
+        links = self.links
+        inward = {(link.channel, link.reader): n for n, link in enumerate(links)}
+        plain = {channel: n for channel, (n, *more) in self._outward.items() if not more and not links[n].spacing}
+        programs: list[list[tuple[int, int, int, int]]] = []
         for n, actor in enumerate(self.actors):
-            events = actor.trace.events
-            gaps = np.diff(events[:, 0], prepend=0, append=actor.trace.cycles).tolist()
-            rows = zip(gaps, events.tolist(), strict=False)
-            program = [(gap, out, delay, by_channel[c] if out else inward[c, n]) for gap, (_, c, out, delay) in rows]
-            programs.append([*program, (gaps[-1], 1, 0, [])])
+            times, channels, writes, delays = actor.trace.events.T
+            *gaps, rest = np.diff(times + delays, prepend=0, append=actor.trace.cycles).tolist()
+            rows = list(zip(channels.tolist(), writes.tolist(), gaps, strict=True))
+            steps = {
+                (c, out, gap): (_READ, inward[c, n], gap, links[inward[c, n]].latency)
+                if not out
+                else (_WRITE, plain[c], gap, 0)
+                if c in plain
+                else (_BROADCAST, c, gap, 0)
+                for c, out, gap in set(rows)
+            }
+            programs.append([*map(steps.__getitem__, rows), (_END, 0, rest, 0)])
         return programs
+
+    @cached_property
+    def _outward(self) -> dict[int, list[int]]:
+        """The links of each channel."""
+        found = defaultdict[int, list[int]](list)
+        for n, link in enumerate(self.links):
+            found[link.channel].append(n)
+        return found
 
     def run(self, depths: Sequence[int], invocations: int, pace: int = 0) -> Run | None:
         """None means deadlock. With `pace`, the inputs of each invocation come that long after those of the last."""
-        links, programs = self.links, self._programs
-        run = Run([[] for _ in programs], [[] for _ in links], [[] for _ in links])
-        written, read = run.written, run.read
-        room = [link.holds + depth for link, depth in zip(links, depths, strict=True)]
-        clocks = [_IDLE * (actor.role == "input") for actor in self.actors]
-        places, waiting = [0] * len(programs), [-1] * len(links)
-        ready = deque(range(len(programs)))
-        while ready:
-            n = ready.popleft()
-            program, clock, place, finished = programs[n], clocks[n], places[n], run.finished[n]
-            while len(finished) < invocations:
-                gap, writes, delay, mine = program[place]
-                time, blocked = clock + gap + delay, -1
-                for link in mine:
-                    mark = len(written[link]) - room[link] if writes else len(read[link])
-                    other = read[link] if writes else written[link]
-                    if mark >= len(other):
-                        blocked = link
-                        break
-                    if mark >= 0:
-                        time = max(time, other[mark] + (1 if writes else links[link].latency))
-                    if writes and links[link].spacing and written[link]:
-                        time = max(time, written[link][-1] + links[link].spacing)
-                if blocked >= 0:
-                    waiting[blocked] = n
-                    break
-                for link in mine:
-                    (written if writes else read)[link].append(time)
+        run = Run([[] for _ in self.actors], [[] for _ in self.links], [[] for _ in self.links])
+        return run if self._simulation(run, depths, pace)(invocations) else None
+
+    def _simulation(self, run: Run, depths: Sequence[int], pace: int = 0) -> Callable[[int], bool]:
+        """A function that takes `run` on to so many invocations, and says whether it got there."""
+        written, read, outward = run.written, run.read, self._outward
+        rooms = [link.holds + depth for link, depth in zip(self.links, depths, strict=True)]
+        spacings, waiting, ready = [link.spacing for link in self.links], [-1] * len(self.links), deque[int]()
+
+        def play(n: int) -> Generator[None]:
+            """Pauses whenever the actor must wait. This loop is most of the time that a large design takes."""
+            is_input, finished = self.actors[n].role == "input", run.finished[n]
+            clock = _IDLE * is_input
+            while True:
+                for action, link, gap, latency in self._programs[n]:
+                    clock += gap
+                    if action == _READ:
+                        mine, other = read[link], written[link]
+                        while len(mine) >= len(other):
+                            waiting[link] = n
+                            yield
+                        if (time := other[len(mine)] + latency) > clock:
+                            clock = time
+                    elif action == _WRITE:
+                        mine, other = written[link], read[link]
+                        if (mark := len(mine) - rooms[link]) >= 0:
+                            while mark >= len(other):
+                                waiting[link] = n
+                                yield
+                            if other[mark] >= clock:
+                                clock = other[mark] + 1
+                    else:
+                        if action == _BROADCAST:
+                            clock = yield from broadcast(n, outward[link], clock)
+                        continue
+                    mine.append(clock)
                     if waiting[link] >= 0:
                         ready.append(waiting[link])
                         waiting[link] = -1
-                clock, place = time - delay, place + 1
-                if place == len(program):
-                    finished.append(clock)
-                    place = 0
-                    if self.actors[n].role == "input":
-                        clock = max(clock, _IDLE + pace * len(finished))
-            clocks[n], places[n] = clock, place
-        return run if all(len(finished) == invocations for finished in run.finished) else None
+                finished.append(clock)
+                if is_input:
+                    clock = max(clock, _IDLE + pace * len(finished))
+                while len(finished) >= wanted:
+                    yield
+
+        def broadcast(n: int, links: list[int], clock: int) -> Generator[None, None, int]:
+            for link in links:
+                mine, other = written[link], read[link]
+                if (mark := len(mine) - rooms[link]) >= 0:
+                    while mark >= len(other):
+                        waiting[link] = n
+                        yield
+                    if other[mark] >= clock:
+                        clock = other[mark] + 1
+                if spacings[link] and mine:
+                    clock = max(clock, mine[-1] + spacings[link])
+            for link in links:
+                written[link].append(clock)
+                if waiting[link] >= 0:
+                    ready.append(waiting[link])
+                    waiting[link] = -1
+            return clock
+
+        wanted, players = 0, list(map(play, range(len(self.actors))))
+
+        def advance(invocations: int) -> bool:
+            nonlocal wanted
+            wanted = invocations
+            ready.extend(range(len(players)))
+            while ready:
+                next(players[ready.popleft()])
+            return all(len(finished) == invocations for finished in run.finished)
+
+        return advance
 
     def invocations(self, latency: int) -> int:
         """Enough to fill the pipeline twice over, so that back-pressure shows."""
@@ -143,18 +199,39 @@ class Network:
         run = self.run(depths, 1)
         return None if run is None else max(ends[0] for ends in run.finished) - _IDLE
 
-    def time(self, depths: Sequence[int]) -> Timing | None:
+    @cached_property
+    def _digest(self) -> bytes:
+        """Of all that decides the times."""
+        links = [(link.channel, link.reader, link.latency, link.holds, link.spacing) for link in self.links]
+        actors = [(actor.role, actor.trace.cycles, len(actor.trace.events)) for actor in self.actors]
+        return sha256(
+            b"".join([repr((links, actors)).encode(), *(a.trace.events.tobytes() for a in self.actors)])
+        ).digest()
+
+    def latency(self, depths: Sequence[int]) -> int | None:
+        """A fifth of the work of `time`, or less."""
         first = self.run(depths, 1)
-        if first is None:
-            return None
-        outputs = [ends[0] for ends, actor in zip(first.finished, self.actors, strict=True) if actor.role == "output"]
+        return None if first is None else self._latency(first)
+
+    def _latency(self, run: Run) -> int:
+        outputs = [ends[0] for ends, actor in zip(run.finished, self.actors, strict=True) if actor.role == "output"]
         last = max(outputs, default=0)
-        latency = last - _IDLE if last > _IDLE else last
-        count = self.invocations(latency)
-        steady = self.run(depths, count)
-        if steady is None:
-            return None
-        spans = [ends[-1] - ends[-1 - count // 2] for ends in steady.finished]
-        # A task that fills its FIFOs before the first input comes has a gap that is no interval.
-        longest = max((span for span in spans if span < _IDLE // 2), default=0)
-        return Timing(latency, max(ceil(longest / (count // 2)), self.busiest.trace.cycles))
+        return last - _IDLE if last > _IDLE else last
+
+    def time(self, depths: Sequence[int], patience: float = inf) -> Timing | None:
+        """None means deadlock, or a latency above `patience`."""
+        key = self._digest, tuple(depths)
+        if key not in _TIMINGS:
+            run = Run([[] for _ in self.actors], [[] for _ in self.links], [[] for _ in self.links])
+            advance = self._simulation(run, depths)
+            if not advance(1) or (latency := self._latency(run)) > patience:
+                return None
+            if not advance(count := self.invocations(latency)):
+                return None
+            spans = [ends[-1] - ends[-1 - count // 2] for ends in run.finished]
+            # A task that fills its FIFOs before the first input comes has a gap that is no interval.
+            longest = max((span for span in spans if span < _IDLE // 2), default=0)
+            if len(_TIMINGS) >= _MOST_TIMINGS:
+                del _TIMINGS[next(iter(_TIMINGS))]
+            _TIMINGS[key] = Timing(latency, max(ceil(longest / (count // 2)), self.busiest.trace.cycles))
+        return _TIMINGS[key] if _TIMINGS[key].latency <= patience else None

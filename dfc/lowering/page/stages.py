@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from dfc.hardware.network import Network
@@ -43,7 +44,7 @@ class Stage:
     def busy(self) -> int:
         return max(part.busy for part in self.parts)
 
-    @property
+    @cached_property
     def title(self) -> str:
         if len(self.parts) == 1:
             return self.parts[0].name
@@ -55,7 +56,7 @@ class Stage:
             else f"{len(self.parts)} {several}"
         )
 
-    @property
+    @cached_property
     def source(self) -> str:
         sources = list(dict.fromkeys(part.source or "" for part in self.parts if part.source not in (None, self.title)))
         return ", ".join(sources) if len(sources) < 3 else f"{sources[0]} \N{HORIZONTAL ELLIPSIS} {sources[-1]}"
