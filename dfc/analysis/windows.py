@@ -18,7 +18,8 @@ class Frame:
     strides: Shape
     """How far each loop of the nest moves through `elements`."""
     line: int
-    """The elements from one end of the innermost sliding axis to the other."""
+    pixel: int
+    """The elements from one end of the innermost sliding axis to the other, and at each place on it."""
 
 
 def is_spatial(nest: Compute) -> bool:
@@ -56,8 +57,9 @@ def frame_of(table: Array, real: Array, rank: int) -> Frame | None:
     last, others = axes[-1], [loop for loop in loops if not any(loop in axis for axis in axes)]
     before = [{loop: 1} for loop in others if loop < min(last) or rank <= loop < max(last)]
     axes = sorted(axes[:-1] + before, key=min) + [last] + [{loop: 1} for loop in others if {loop: 1} not in before]
-    strides, size, line = [0] * table.ndim, 1, 1
+    strides, size, line, pixel = [0] * table.ndim, 1, 1, 1
     for axis in reversed(axes):
+        pixel = size if axis is last else pixel
         for loop, step in axis.items():
             strides[loop] = step * size
         size *= 1 + sum(step * (table.shape[loop] - 1) for loop, step in axis.items())
@@ -66,4 +68,4 @@ def frame_of(table: Array, real: Array, rank: int) -> Frame | None:
         return None
     places, elements = affine_table(0, strides, table.shape), np.full(size, PAD, table.dtype)
     elements[places] = table
-    return Frame(elements, tuple(strides), line) if np.array_equal(elements[places], table) else None
+    return Frame(elements, tuple(strides), line, pixel) if np.array_equal(elements[places], table) else None

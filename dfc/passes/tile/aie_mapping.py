@@ -22,14 +22,14 @@ from dfc.passes.tile.plan import Candidate, Plan
 from dfc.support.arrays import ceil_div
 
 _SIDES = (1, 2, 3, 4, 5, 6, 7, 8, 10, 11, 12, 14, 16, 20, 25, 32, 40, 50)
-_MEMORIES_OF_A_CHAINED_CORE = 3
+MEMORIES_OF_A_CHAINED_CORE = 3
 _LONGEST_GROUP = 16
 _WIDEST_FRONT = 80
 _SLACK = 1.1
 """How far an estimate may pass a limit and still be tried."""
 
 
-class _Design(NamedTuple):
+class Design(NamedTuple):
     tiles: int
     latency: int
     interval: int
@@ -51,7 +51,7 @@ class _Feed(NamedTuple):
         return _Feed(group, holders, ceil_div(holders, ways) + bool(holders % ways and ways % holders), words)
 
 
-class _Mapper:
+class Mapper:
     def __init__(self, graph: Graph, units: Sequence[Unit], target: Target, apart: bool) -> None:
         self.graph, self.target, self.longest = graph, target, 1 if apart else _LONGEST_GROUP
         self.nests = [nest for unit in units for nest in unit.computes]
@@ -82,7 +82,7 @@ class _Mapper:
             group = Group(*grid, first)
             for n in range(first + 1, ends[-1] + 1):
                 group.add(self.works)
-                if group.memory > _MEMORIES_OF_A_CHAINED_CORE * MEMORY_BYTES or group.largest_array > MEMORY_BYTES:
+                if group.memory > MEMORIES_OF_A_CHAINED_CORE * MEMORY_BYTES or group.largest_array > MEMORY_BYTES:
                     break
                 if group.program > PROGRAM_BYTES and n > ends[0]:
                     break
@@ -90,8 +90,8 @@ class _Mapper:
                     found[n].append(replace(group, splits=list(group.splits), entries=dict(group.entries)))
         return found
 
-    def search(self, chains_only: bool) -> list[_Design]:
-        designs = defaultdict[int, list[_Design]](list, {0: [_Design(0, 2 * ROUTE, 0, ())]})
+    def search(self, chains_only: bool) -> list[Design]:
+        designs = defaultdict[int, list[Design]](list, {0: [Design(0, 2 * ROUTE, 0, ())]})
         for first in self.ends[:-1]:
             if earlier := self._front(designs.pop(first, [])):
                 for end, groups in self._groups(first).items():
@@ -99,20 +99,20 @@ class _Mapper:
                         designs[end] += self._extended(earlier, allowed, end)
         return self._front(designs[len(self.nests)])
 
-    def _extended(self, designs: Sequence[_Design], groups: Sequence[Group], end: int) -> Iterator[_Design]:
+    def _extended(self, designs: Sequence[Design], groups: Sequence[Group], end: int) -> Iterator[Design]:
         unit, results = self.units[end - 1], LANES * self.works[end - 1].vectors
         trips = unit.loop.trips if unit.loop else 1
         recurrent = any(unit.recurrent for unit in self.units[groups[0].first : end])
-        alone = [self._appended(_Design(0, 0, 0, ()), group, trips, recurrent, results, end) for group in groups]
+        alone = [self._appended(Design(0, 0, 0, ()), group, trips, recurrent, results, end) for group in groups]
         # What it costs to feed a group and to gather its results depends on its shape, so each kind keeps its best.
-        kinds = defaultdict[tuple[bool, bool], list[_Design]](list)
+        kinds = defaultdict[tuple[bool, bool], list[Design]](list)
         for design in alone:
             kinds[design.groups[0].columns == 1, design.groups[0].rows <= CORE_STREAMS + DMA_CHANNELS].append(design)
         for group in (design.groups[0] for kind in kinds.values() for design in self._front(kind)):
             for design in designs:
                 yield self._appended(design, group, trips, recurrent, results, end)
 
-    def _appended(self, design: _Design, group: Group, trips: int, recurrent: bool, results: int, end: int) -> _Design:
+    def _appended(self, design: Design, group: Group, trips: int, recurrent: bool, results: int, end: int) -> Design:
         cycles, latency, interval = group.cycles, design.latency, design.interval
         feeds = [_Feed.of(design.groups, maker, *entry) for maker, entry in group.entries.items() if design.groups]
         crowded = sum(feed.sources for feed in feeds) + group.other_sources > CORE_STREAMS + DMA_CHANNELS
@@ -131,9 +131,9 @@ class _Mapper:
         busy = trips * (cycles + sending + group.waiting * recurrent) + CALL_CYCLES
         latency += trips * (cycles + group.waiting) + sending * (end == len(self.nests))
         tiles = design.tiles + group.rows * group.columns * ceil_div(group.memory, MEMORY_BYTES)
-        return _Design(tiles, latency, max(interval, busy), (*design.groups, group))
+        return Design(tiles, latency, max(interval, busy), (*design.groups, group))
 
-    def _front(self, designs: Sequence[_Design]) -> list[_Design]:
+    def _front(self, designs: Sequence[Design]) -> list[Design]:
         """The designs worth going on with: those that no smaller one beats, within the limits or nearest to them."""
         if not designs:
             return []
@@ -142,7 +142,7 @@ class _Mapper:
         fits = tiles <= max(target.budget["tiles"], tiles.min())
         fits &= interval <= _SLACK * max(target.max_interval or np.inf, interval[fits].min())
         score = interval + 1e-3 * latency if target.goal == "throughput" else latency
-        kept, best, fastest = list[_Design](), np.inf, np.inf
+        kept, best, fastest = list[Design](), np.inf, np.inf
         same_size, previous = 0, 0
         for n in np.flatnonzero(fits)[np.lexsort((score[fits], tiles[fits]))].tolist():
             same_size = same_size + 1 if tiles[n] == previous else 0
@@ -172,7 +172,7 @@ def _cores(group: Group) -> int:
 
 def aie_candidates(graph: Graph, units: Sequence[Unit], target: Target, apart: bool = False) -> list[Candidate]:
     """With `apart`, only nests that a recurrence ties together share cores."""
-    mapper, candidates = _Mapper(graph, units, target, apart), list[Candidate]()
+    mapper, candidates = Mapper(graph, units, target, apart), list[Candidate]()
     ports = sum(port.elements.size for port in graph.inputs + graph.outputs)
     # The estimate errs differently for grids and for plain chains, so both get their chance to be tried.
     designs = {tuple(map(id, design.groups)): design for only in (False, True) for design in mapper.search(only)}

@@ -40,7 +40,12 @@ def _one_to_one(uses: Uses) -> bool:
 def aie_layout(uses: Uses) -> Array:
     nest, table = uses[0]
     if not _one_to_one(uses):
-        return in_rows(_everything(uses), LANES)
+        words, frame = _everything(uses), nest and frame_of(table, table != PAD, nest.rank)
+        if not frame or frame.line == frame.elements.size:
+            return in_rows(words, LANES)
+        # Each line of an image starts a row, so that it can be copied by rows.
+        line = int((frame.elements.reshape(-1, frame.line) != PAD).sum(1).max())
+        return widened(in_rows(words, line), ceil_div(line, LANES) * LANES).reshape(-1, LANES)
     if nest is not None and table.shape[along := nest.unroll.index(LANES)] > 1:
         table = np.moveaxis(table, along, -1)
     table = np.atleast_1d(table.squeeze())

@@ -37,17 +37,17 @@ class Move:
 
 
 @dataclass(eq=False)
-class _Holder:
+class Holder:
     task: int
     rows: Array
     time: float | None
     """None if the elements are there from the start, and can wait until they are needed."""
     loop: Loop | None = None
-    family: list["_Holder"] = field(default_factory=list["_Holder"])
+    family: list["Holder"] = field(default_factory=list["Holder"])
     """The holders of all shares of the same tensor."""
     port: str | None = None
     series: Series | None = None
-    per_trip: "_Holder | None" = None
+    per_trip: "Holder | None" = None
     """For a collected sequence, what is sent in each trip."""
     wanted: dict[int, list[tuple[float, Compute | None, Array]]] = field(default_factory=lambda: defaultdict(list))
 
@@ -65,22 +65,22 @@ class Moves:
         self.pieces: list[tuple[float, Loop | None, Piece]] = []
         self.carries: list[tuple[int, Loop | None, Carry]] = []
         self.spans: dict[Loop, tuple[float, float]] = {}
-        self._holders = Locator[_Holder]()
-        self._gathered: dict[_Holder, _Holder] = {}
+        self._holders = Locator[Holder]()
+        self._gathered: dict[Holder, Holder] = {}
         self._lay_out()
         self._collect_needs()
         for holder in self._holders.holders + list(dict.fromkeys(self._gathered.values())):
             self._deliver(holder)
         self.moves.sort(key=lambda move: move.time)
 
-    def _define(self, holders: list[_Holder]) -> None:
+    def _define(self, holders: list[Holder]) -> None:
         for holder in holders:
             holder.family = holders
             self._holders.define(holder.rows, holder)
 
     def _lay_out(self) -> None:
         for port in self.graph.inputs:
-            self._define([_Holder(HOST, port.elements, None, port=port.name)])
+            self._define([Holder(HOST, port.elements, None, port=port.name)])
         for statement in self.graph.body:
             if isinstance(statement, Loop):
                 start = len(self.pieces) - 0.7
@@ -94,21 +94,21 @@ class Moves:
             self._share_out(state, None)
 
     def _lay_out_nest(self, nest: object, loop: Loop | None) -> None:
-        families = defaultdict[int, list[_Holder]](list)
+        families = defaultdict[int, list[Holder]](list)
         self._nest_starts.append(len(self.pieces))
         for piece in self.plan.pieces.get(nest, ()) if isinstance(nest, Compute) else ():
             time = len(self.pieces)
             self.pieces.append((time, loop, piece))
             for n, output in enumerate(piece.compute.outputs):
                 rows = piece.compute.beats(n)
-                holder = _Holder(piece.task, widened(rows, self._lanes or rows.shape[1]), time + 0.1, loop)
+                holder = Holder(piece.task, widened(rows, self._lanes or rows.shape[1]), time + 0.1, loop)
                 families[self.graph.elements.tensors(output)[0].start].append(holder)
         for family in families.values():
             self._define(family)
 
     def _share_out(self, carry: Carry, loop: Loop | None) -> None:
         """Each task keeps the part of a carried value that it makes, laid out like the result that replaces it."""
-        inside, after = list[_Holder](), list[_Holder]()
+        inside, after = list[Holder](), list[Holder]()
         for maker in self._holders.holding(carry.next):
             following = maker.rows[(translate(maker.rows, carry.next, carry.next) != PAD).any(1)]
             tables = (carry.elements, carry.initial, carry.final)
@@ -116,9 +116,9 @@ class Moves:
             self.carries.append(
                 (maker.task, loop, Carry(carry.label, elements, initial, following, final, carry.location))
             )
-            inside.append(_Holder(maker.task, elements, -2 if self.plan.state_first and not loop else None, loop))
+            inside.append(Holder(maker.task, elements, -2 if self.plan.state_first and not loop else None, loop))
             if loop is not None:
-                after.append(_Holder(maker.task, final, self.spans[loop][1]))
+                after.append(Holder(maker.task, final, self.spans[loop][1]))
         self._define(inside)
         self._define(after)
 
@@ -127,13 +127,13 @@ class Moves:
             self._share_out(carry, loop)
         for series in loop.takes:
             source = self._holders.holding(series.whole)[-1]
-            self._define([_Holder(source.task, series.item, None, loop, port=source.port, series=series)])
+            self._define([Holder(source.task, series.item, None, loop, port=source.port, series=series)])
         for series in loop.makes:
             makers = self._holders.holding(series.item)
             rows = makers[0].rows if len(makers) == 1 else self._layout([(None, series.item)])
             rows = rows[np.isin(rows, series.item).any(1)] if self._lanes else rows
-            per_trip = _Holder(makers[-1].task, translate(rows, series.item, series.item), makers[-1].time, loop)
-            self._define([_Holder(per_trip.task, _all_trips(rows, series), per_trip.time, per_trip=per_trip)])
+            per_trip = Holder(makers[-1].task, translate(rows, series.item, series.item), makers[-1].time, loop)
+            self._define([Holder(per_trip.task, _all_trips(rows, series), per_trip.time, per_trip=per_trip)])
 
     def _collect_needs(self) -> None:
         for task, loop, carry in self.carries:
@@ -173,7 +173,7 @@ class Moves:
         start = self._nest_starts[bisect_right(self._nest_starts, needed + 0.5) - 1] if needed > -0.5 else 0
         return min(needed, start - 0.4) - 0.05
 
-    def _gather(self, family: list[_Holder], needed: float) -> _Holder:
+    def _gather(self, family: list[Holder], needed: float) -> Holder:
         """A core has few ports, so shares pass from holder to holder, and the last one hands them on together."""
         last, rows = family[-1], family[0].rows
         time = self._ahead_of(needed) - 0.05 if last.time is None else last.time
@@ -193,11 +193,11 @@ class Moves:
                 )
             rows = np.vstack([rows, receiver.rows])
         in_order = sorted(family, key=lambda member: member.rows.max())
-        hub = _Holder(last.task, np.vstack([member.rows for member in in_order]), time + 0.01, last.loop)
+        hub = Holder(last.task, np.vstack([member.rows for member in in_order]), time + 0.01, last.loop)
         self._gathered |= dict.fromkeys(family, hub)
         return hub
 
-    def _deliver(self, holder: _Holder) -> None:
+    def _deliver(self, holder: Holder) -> None:
         groups = [[task] for task in holder.wanted]
         if holder.task == HOST and self._lanes:
             groups = self._by_share(holder)
@@ -223,7 +223,7 @@ class Moves:
             else:
                 self._send(holder, needs, [table for _, table in uses])
 
-    def _by_share(self, holder: _Holder) -> list[list[int]]:
+    def _by_share(self, holder: Holder) -> list[list[int]]:
         """The host may split an input among ports, but never send an element twice."""
         shares = defaultdict[bytes, list[int]](list)
         for task, uses in holder.wanted.items():
@@ -232,7 +232,7 @@ class Moves:
         everything = np.frombuffer(b"".join(shares), np.int32)
         return list(shares.values()) if np.unique(everything).size == everything.size else [list(holder.wanted)]
 
-    def _send(self, holder: _Holder, needs: dict[int, float], tables: list[Array], port: str | None = None) -> None:
+    def _send(self, holder: Holder, needs: dict[int, float], tables: list[Array], port: str | None = None) -> None:
         rows, sender = holder.rows, holder.per_trip or holder
         if self._lanes and holder.per_trip is None:
             rows = rows[np.isin(rows, np.concatenate([table[table != PAD] for table in tables])).any(1)]

@@ -10,12 +10,14 @@ from math import prod
 from xdsl.dialects.builtin import ModuleOp
 
 from dfc.analysis.graph import Channel, Compute, Graph, Loop, Statement, Transfer
+from dfc.dialects.printing_rules import PROJECT_WORDS
 from dfc.hardware.devices import CORE_STREAMS, DMA_CHANNELS, LANES
 from dfc.hardware.target import Target
 from dfc.passes.tile.channels import Route, aie_routes
 from dfc.passes.tile.layouts import aie_layout, hls_layout
 from dfc.passes.tile.moves import HOST, Moves
 from dfc.passes.tile.plan import Plan, Tangle
+from dfc.passes.tile.relays import RelayedMoves
 from dfc.passes.tile.wiring import Task, Wiring, write_wiring
 from dfc.support.arrays import next_power_of_two, widened
 from dfc.support.errors import FitError
@@ -44,9 +46,9 @@ def _route_aie(graph: Graph, plan: Plan) -> tuple[Moves, list[Route]]:
     *eager, last = CORE_STREAMS + DMA_CHANNELS, CORE_STREAMS, 1
     for fan_in in eager:
         with suppress(FitError):
-            moves = Moves(graph, plan, aie_layout, LANES, fan_in)
+            moves = RelayedMoves(graph, plan, aie_layout, LANES, fan_in)
             return moves, aie_routes(moves.moves, plan, graph.elements)
-    moves = Moves(graph, plan, aie_layout, LANES, last)
+    moves = RelayedMoves(graph, plan, aie_layout, LANES, last)
     return moves, aie_routes(moves.moves, plan, graph.elements)
 
 
@@ -58,7 +60,7 @@ def write_network(graph: Graph, plan: Plan | Wiring, target: Target) -> ModuleOp
     programs = defaultdict[int, list[_Entry]](list)
     for time, loop, piece in moves.pieces:
         programs[piece.task].append(_Entry(time, piece.compute, loop))
-    names = Names()
+    names = Names(*PROJECT_WORDS)
     labels = {task: names.claim(f"{_heaviest(entries).label}{task}") for task, entries in sorted(programs.items())}
 
     wiring = Wiring(graph)

@@ -27,6 +27,10 @@ class Plan:
     """For each nest of the graph, in the order they run."""
     chained: set[int] = field(default_factory=set[int])
     """The tasks whose cascade leads to the next task."""
+    bands: dict[int, int] = field(default_factory=dict[int, int])
+    """For each task that holds a part of a band of an image, the band's last task."""
+    spread: set[int] = field(default_factory=set[int])
+    """The tasks that each get a part of an input, and pass on what the next one needs of it."""
     buffered: bool = False
     """Whether large ports use DMA buffers, which cost latency but no cycles of the core."""
     state_first: bool = False

@@ -21,6 +21,7 @@ from dfc.passes.tile.blocks import block_candidates
 from dfc.passes.tile.blocks.bulk import may_have_bulk
 from dfc.passes.tile.floors import floors, weight_bytes
 from dfc.passes.tile.hls_mapping import hls_candidates
+from dfc.passes.tile.image_mapping import has_images, image_candidates
 from dfc.passes.tile.network import write_network
 from dfc.passes.tile.normalise import limit_sources, normalise
 from dfc.passes.tile.plan import Candidate, Tangle
@@ -117,7 +118,10 @@ class Search:
         if apart:
             normalise(graph, forks=True)  # so that the copies at the edges are limited too
             limit_sources(graph, CORE_STREAMS)
-        return bands + blocks + aie_candidates(graph, normalise(graph, forks=True), target, apart)
+        units = normalise(graph, forks=True)
+        if has_images(graph, units):
+            return bands + image_candidates(graph, units, target, apart)
+        return bands + blocks + aie_candidates(graph, units, target, apart)
 
     def _best(self, target: Target, left: list[Candidate]) -> Trial:
         trials = list[Trial]()

@@ -17,6 +17,7 @@ from dfc.support.arrays import PAD, Array, in_rows, numbered
 
 _APART = 1 << 28
 """An address is an array's number times this, plus a position in it."""
+_ALL_LANES = (1 << LANES) - 1
 _LONGEST_UNROLLED_COPY = 8
 
 
@@ -141,7 +142,11 @@ class CoreBuilder(KernelBuilder):
         """Lay `table` out in a new array, in its own order, and give the addresses."""
         rows = in_rows(table, LANES)
         variable = self.elements.where(rows, Kind.VARIABLE)
-        if (variable | (rows == PAD)).all():
+        border = rows[~variable & (rows != PAD)]
+        zeros = (
+            variable.any() and self.elements.is_constant(border) and not self.elements.values(border).view(I32).any()
+        )
+        if zeros or not border.size:
             array = self.array(label, rows.shape, self.elements.dtype(rows))
         else:
             array = self.filled(label, np.where(variable, PAD, rows))
@@ -155,23 +160,34 @@ class CoreBuilder(KernelBuilder):
         return np.int64(len(self.memory.holders) - 1) * _APART
 
     def _gather(self, array: SSAValue, sources: Array, unused: Array) -> None:
-        whole = (sources[:, 0] % LANES == 0) & (unused | (sources == sources[:, :1] + np.arange(LANES))).all(1)
-        single = np.flatnonzero((sources != PAD) & ~whole[:, None])
-        for targets, origins, rowwise in (
-            (np.flatnonzero(whole), sources[whole, 0], True),
-            (single, sources.ravel()[single], False),
-        ):
-            for owner in np.unique(origins // _APART).tolist():
-                mine = origins // _APART == owner
-                positions = origins[mine] % _APART // (LANES if rowwise else 1)
-                self._copy(array, targets[mine], self.memory.holders[int(owner)], positions, rowwise)
+        """Elements that keep their lanes move by rows, under a mask if the rest of the row is a border."""
+        wanted, lanes = sources != PAD, np.arange(LANES)
+        starts = np.where(wanted, sources - lanes, PAD).max(1)
+        rowwise = (starts % LANES == 0) & (~wanted | (sources == starts[:, None] + lanes)).all(1)
+        masks = np.where((wanted | unused).all(1), _ALL_LANES, wanted @ (1 << lanes))
+        single = np.flatnonzero(wanted & ~rowwise[:, None])
+        copies = [
+            (np.flatnonzero(rowwise & (masks == mask)), starts, mask) for mask in np.unique(masks[rowwise]).tolist()
+        ]
+        for targets, origins, mask in [*copies, (single, sources.ravel(), None)]:
+            for owner in np.unique(origins[targets] // _APART).tolist():
+                mine = targets[origins[targets] // _APART == owner]
+                positions = origins[mine] % _APART // (1 if mask is None else LANES)
+                self._copy(array, mine, self.memory.holders[int(owner)], positions, mask)
 
-    def _copy(self, array: SSAValue, targets: Array, source: SSAValue, origins: Array, rowwise: bool) -> None:
+    def _copy(self, array: SSAValue, targets: Array, source: SSAValue, origins: Array, mask: int | None) -> None:
+        """Copy these lanes of rows; or, with no mask, single elements."""
+
         def step(target: Row, origin: Row) -> None:
-            if rowwise:
-                self.store(array, target, self.load(source, origin))
-            else:
+            if mask is None:
                 self.add(kernel.MoveOp(array, self.whole(target), source, self.whole(origin)))
+                return
+            row = self.load(source, origin)
+            self.store(
+                array,
+                target,
+                row if mask == _ALL_LANES else self.value(adf.select(mask, row, self.load(array, target))),
+            )
 
         if len(targets) > _LONGEST_UNROLLED_COPY:
             self.loop(len(targets), lambda n, _: step(self.index(targets, [n]), self.index(origins, [n])))
