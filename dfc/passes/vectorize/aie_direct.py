@@ -65,7 +65,7 @@ def direct_beats(compute: Compute, elements: Array, sends: bool) -> Array | None
         tables = [t for t in part.outputs if _within(t, elements)] if sends else [expr.table for expr in reads]
         places = {tuple(any(e.table is table for e in level) for level in (term, start, tail)) for table in tables}
         spans = part.extents if places == {(True, False, False)} else part.shape
-        once = sends or places in ({(True, False, False)}, {(False, False, True)})
+        once = sends or [sum(place) for place in places] == [1]
         if not tables or not once or any(table.squeeze().shape != tuple(n for n in spans if n > 1) for table in tables):
             return None
         beats.append(nest.beats(tables))

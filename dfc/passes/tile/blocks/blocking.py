@@ -31,6 +31,7 @@ PORTS = CORE_STREAMS + DMA_CHANNELS
 ROOM = (MEMORY_BYTES - STACK_BYTES - HEAP_BYTES - SYNC_BYTES) // 4 - 32 * LANES
 """Words for blocks in a tile, less some for literals."""
 _WORTH_A_BUFFER = 32
+_GROUPS_IN_A_LAG, _RIPPLE = 2, 16
 _BUNDLED_LOAD = 0.7
 """The share of its cycles that a port may be busy for, if it serves several cores of a chain."""
 
@@ -242,6 +243,16 @@ class Blocking:
         return max(map(jam_factor, self._steps[:-1])) if term <= 2 else 1
 
     @cached_property
+    def _groups(self) -> int:
+        """Of results that share the accumulators, in one trip."""
+        return prod(self._steps[:-1]) // self._jam(max(work.term for work in self.works) * self.copies)
+
+    @property
+    def relays(self) -> bool:
+        """Whether a core starts from its neighbour's sums, and so lags by a group. If not, it adds them to its own."""
+        return not self.carries and self.lane != self.last and self._groups >= _GROUPS_IN_A_LAG * (self.chain - 1)
+
+    @cached_property
     def _drains(self) -> bool:
         """Whether a reduction is a loop of its own, so that nothing overlaps with what follows it."""
         terms = (work.term * self.copies + (self.copies > 1) for work in self.works if work.term)
@@ -253,7 +264,7 @@ class Blocking:
         if not term:
             return prod(steps) * self.copies * max(tail, loads) + 3 * FILL
         term, vectors = term * self.copies + (self.copies > 1), prod(steps[:-1])
-        jam, tail = self._jam(term), 0 if self.carries else tail - 1 + (self.chain > 1)
+        jam, tail = self._jam(term), 0 if self.carries else tail - 1 + (not self.relays)
         drain = 3 * FILL + 2 * tail + jam + 3 * FILL * (self.lane == self.last)
         issued = vectors * (steps[-1] * max(term, loads * self.copies) + tail)
         return issued + drain * (vectors // jam if self._drains else 1)
@@ -267,6 +278,8 @@ class Blocking:
         """The cycles of the busiest core in one invocation."""
         ports = [*self._separate_inputs, *self.outputs]
         cycles = self.trips * BRANCH_CYCLES + CALL_CYCLES
+        if self.relays:  # the cascade holds one group, so the shorter that is, the further each stall spreads
+            cycles += (self.chain - 1) * self._groups * self.trips * _RIPPLE // (self._cycles // self._groups)
         for port in ports:
             if port.kind == "buffer":
                 cycles += (LOCK_CYCLES + 1) * (self.trips if port.repeats else 1)
@@ -305,12 +318,19 @@ class Blocking:
         cores, ports = prod(self.counts), [*self.inputs, *self.outputs]
         into, out = (sum(map(self.channels, side)) for side in (self.inputs, self.outputs))
         route = CROSSING_CYCLES + SWITCH_CYCLES * (2 + min(max(cores, into) // 4, 16))
-        waits = [route * (port.kind == "buffer") * (self.trips if port.repeats else 1) for port in ports]
+        lag = (self.chain - 1) * (self._cycles // self._groups if self.relays else HOP)
+        waits = [
+            (route + lag * (port.bundle > 1 or not port.varies[-1]) * (not port.late))
+            * (self.trips if port.repeats else 1)
+            if port.kind == "buffer"
+            else 0
+            for port in ports
+        ]
         interval = max(self._busy, *(self._load(port) + wait for port, wait in zip(ports, waits, strict=True)))
         filling, draining = (
             max((port.words * port.bundle for port in side if port.kind == "buffer"), default=0)
             for side in (self.inputs, self.outputs)
         )
         flowing = max(self._busy, interval * (self.trips - 1) // self.trips + self._busy // self.trips)
-        latency = 2 * route + filling + flowing + (self.chain - 1) * HOP + draining - CALL_CYCLES
+        latency = 2 * route + filling + flowing + lag + draining - CALL_CYCLES
         return Figures(latency, interval, {"tiles": cores, "plio_in": into, "plio_out": out})

@@ -223,7 +223,6 @@ class _Core:
         self._loop.body += self._with_ports(nest, self._nest(nest, exprs, outputs, self._blocking.block), True, False)
 
     def _add_reduction(self, nest: Compute, total: Expr) -> None:
-        """A core adds its neighbour's sums after its own, so that the cores of a chain work side by side."""
         blocking, elements = self._blocking, self._blocks.elements
         combine, dtype = partial(call, REDUCTIONS[total.op].combine), blocking.bulk.graph.dtype(total)
         term = reduce(combine, (self._local(total.args, copy)[0] for copy in range(blocking.copies)))
@@ -238,10 +237,11 @@ class _Core:
             self._loop.carries.append(Carry("sums", carried, start, rows, ended, nest.location))
             value, scope = read(final), self._after
         received, sent = elements.new(shape, dtype), elements.new(shape, dtype)
-        exprs, outputs = [value if self._first else combine(value, read(received))], [sent]
+        if not self._first:
+            value = call(total.op, term, read(received)) if blocking.relays else combine(value, read(received))
+        exprs, outputs = [value], [sent]
         if self._last:
-            (value,), own = exprs, self._local(nest.exprs, 0)
-            exprs = rewrite(own, lambda expr: value if expr.reduces else expr)
+            exprs = rewrite(self._local(nest.exprs, 0), lambda expr: value if expr.reduces else expr)
             outputs = [self._blocks.own(spread(nest, output)) for output in nest.outputs]
         compute = self._nest(nest, exprs, outputs, shape if blocking.carries else blocking.block)
 
