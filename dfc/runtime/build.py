@@ -19,6 +19,8 @@ from dfc.support.errors import EmulationError
 
 INCLUDE = Path(__file__).parent / "include"
 FLAGS = ("-std=c++17", "-O2", "-ffp-contract=off", "-fno-strict-aliasing", "-fno-math-errno", "-w", "-DDFC_EMULATOR")
+_KERNEL_FLAGS = ["-O1", "-fsanitize=alignment", "-fno-sanitize-recover=alignment"]
+"""Kernels are vector code already, so more optimisation would only slow the build."""
 _PROGRAMS_KEPT = 200
 _ERROR_LINES = 12
 
@@ -58,7 +60,7 @@ def _units(manifest: Manifest, sources: Mapping[str, bytes]) -> dict[str, tuple[
     # The graph's constructor runs once, and would take most of the build to optimise.
     return {
         "harness.cpp": (_harness(manifest), ["-O0"]),
-        "kernels.cpp": ("".join(f'#include "{path}"\n' for path in kernels), []),
+        "kernels.cpp": ("".join(f'#include "{path}"\n' for path in kernels), _KERNEL_FLAGS),
     }
 
 

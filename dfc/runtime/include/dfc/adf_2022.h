@@ -50,10 +50,10 @@ struct Quad {
     T lanes[4];
 };
 
-template <typename Lanes, typename T>
-DFC_INLINE Vector<Lanes> joined(Quad<T> a, Quad<T> b) {
+template <typename Vector, typename T>
+DFC_INLINE Vector joined(Quad<T> a, Quad<T> b) {
     const T *l = a.lanes, *h = b.lanes;
-    return Vector<Lanes>(Lanes{l[0], l[1], l[2], l[3], h[0], h[1], h[2], h[3]});
+    return Vector{l[0], l[1], l[2], l[3], h[0], h[1], h[2], h[3]};
 }
 
 }  // namespace dfc::emu
@@ -61,13 +61,13 @@ DFC_INLINE Vector<Lanes> joined(Quad<T> a, Quad<T> b) {
 using v4float = dfc::emu::Quad<float>;
 using v4int32 = dfc::emu::Quad<int32>;
 
-DFC_INLINE v8float concat(v4float low, v4float high) { return dfc::emu::joined<dfc::emu::Floats>(low, high); }
-DFC_INLINE v8int32 concat(v4int32 low, v4int32 high) { return dfc::emu::joined<dfc::emu::Ints>(low, high); }
+DFC_INLINE v8float concat(v4float low, v4float high) { return dfc::emu::joined<v8float>(low, high); }
+DFC_INLINE v8int32 concat(v4int32 low, v4int32 high) { return dfc::emu::joined<v8int32>(low, high); }
 
-template <typename Lanes>
-DFC_INLINE auto ext_v(dfc::emu::Vector<Lanes> v, int piece) {
+template <typename Vector>
+DFC_INLINE auto ext_v(Vector v, int piece) {
     dfc::emu::Quad<decltype(ext_elem(v, 0))> quad;
-    for (int lane = 0; lane < 4; ++lane) quad.lanes[lane] = v.lanes[4 * piece + lane];
+    for (int lane = 0; lane < 4; ++lane) quad.lanes[lane] = v[4 * piece + lane];
     return quad;
 }
 

@@ -203,3 +203,13 @@ void run_graph(int count) {
 }
 
 }  // namespace dfc::emu
+
+// What -fsanitize=alignment calls. The sanitizers' own library is linked only if the user asks for it.
+struct SourceLine {
+    const char* file;
+    uint32_t line;
+};
+
+extern "C" __attribute__((weak)) void __ubsan_handle_type_mismatch_v1_abort(SourceLine* at, uintptr_t address) {
+    dfc::emu::fail("%s:%u: %s", at->file, at->line, address ? "a vector access is not aligned to 16 bytes" : "a null pointer is used");
+}

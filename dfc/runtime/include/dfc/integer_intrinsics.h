@@ -41,21 +41,21 @@ DFC_INLINE v8int32 piece(const v16int32& x) {
     return as_v8int32(piece<PIECE>(x.bits));
 }
 
-DFC_INLINE Ints integers_x(const v16int32& x, int start, unsigned offsets) {
-    return (Ints)operand_x(x.bits, start, offsets);
+DFC_INLINE v8int32 integers_x(const v16int32& x, int start, unsigned offsets) {
+    return (v8int32)operand_x(x.bits, start, offsets);
 }
 
-DFC_INLINE Ints integers_y(const v16int32& y, int start, unsigned offsets) {
-    return (Ints)select(y.bits.half[0], y.bits.half[1], y.bits.defined, 16, start, offsets);
+DFC_INLINE v8int32 integers_y(const v16int32& y, int start, unsigned offsets) {
+    return (v8int32)select<16>(y.bits.low, y.bits.high, y.bits.defined, start, offsets);
 }
 
-DFC_INLINE v16int32 low_lanes(Ints lanes) { return widen<0>(v8int32(lanes)); }
+DFC_INLINE v16int32 low_lanes(v8int32 lanes) { return widen<0>(lanes); }
 
-DFC_INLINE v16int32 chosen(Ints mask, Ints then, Ints otherwise) { return low_lanes((mask & then) | (~mask & otherwise)); }
+DFC_INLINE v16int32 chosen(v8int32 mask, v8int32 then, v8int32 otherwise) { return low_lanes((mask & then) | (~mask & otherwise)); }
 
 template <int ZSTART>
 DFC_INLINE v8acc80 multiply(v8acc80 acc, int sign, const v16int32& x, int xstart, unsigned xoffs, v8int32 z, unsigned zoffs) {
-    const Ints a = integers_x(x, xstart, xoffs), b = (Ints)operand_z<ZSTART>(as_v8float(z), zoffs);
+    const v8int32 a = integers_x(x, xstart, xoffs), b = (v8int32)operand_z<ZSTART>(as_v8float(z), zoffs);
     for (int lane = 0; lane < 8; ++lane) acc.lanes[lane] += uint64_t(sign * int64_t(a[lane]) * b[lane]);
     return acc;
 }
@@ -70,7 +70,7 @@ DFC_INLINE v8acc80 multiply(v8acc80 acc, int sign, const v16int32& x, int xstart
 
 DFC_INLINE v8acc80 lups(v8int32 v, int shift) {
     v8acc80 acc;
-    for (int lane = 0; lane < 8; ++lane) acc.lanes[lane] = uint64_t(int64_t(v.lanes[lane])) << shift;
+    for (int lane = 0; lane < 8; ++lane) acc.lanes[lane] = uint64_t(int64_t(v[lane])) << shift;
     return acc;
 }
 
@@ -78,33 +78,33 @@ DFC_INLINE v8int32 srs(const v8acc80& acc, int shift) {
     using namespace dfc::emu;
     if (saturation == kUnset || rounding == kUnset) fail("srs runs before the saturation and rounding modes are set");
     if (shift < 0 || shift > 32) fail("srs is emulated for shifts from 0 to 32, not %d", shift);
-    Ints lanes;
+    v8int32 lanes;
     for (int lane = 0; lane < 8; ++lane) lanes[lane] = int32(acc.lanes[lane] >> shift);
-    return v8int32(lanes);
+    return lanes;
 }
 
 #define DFC_X const v16int32 &xbuf, int xstart, unsigned xoffs, unsigned
 #define DFC_Y const v16int32 &ybuf, int ystart, unsigned yoffs, unsigned
 #define DFC_OPERANDS                                                \
     using namespace dfc::emu;                                       \
-    const Ints x = integers_x(xbuf, xstart, xoffs), y = integers_y(ybuf, ystart, yoffs)
+    const v8int32 x = integers_x(xbuf, xstart, xoffs), y = integers_y(ybuf, ystart, yoffs)
 
 DFC_INLINE v16int32 shuffle16(DFC_X) { return dfc::emu::low_lanes(dfc::emu::integers_x(xbuf, xstart, xoffs)); }
 
 DFC_INLINE v16int32 abs16(DFC_X) {
     using namespace dfc::emu;
-    const Ints x = integers_x(xbuf, xstart, xoffs);
-    return chosen(x < 0, (Ints)(-(Wrapping)x), x);
+    const v8int32 x = integers_x(xbuf, xstart, xoffs);
+    return chosen(x < 0, (v8int32)(-(Wrapping)x), x);
 }
 
 DFC_INLINE v16int32 add16(DFC_X, DFC_Y) {
     DFC_OPERANDS;
-    return low_lanes((Ints)((Wrapping)x + (Wrapping)y));
+    return low_lanes((v8int32)((Wrapping)x + (Wrapping)y));
 }
 
 DFC_INLINE v16int32 sub16(DFC_X, DFC_Y) {
     DFC_OPERANDS;
-    return low_lanes((Ints)((Wrapping)x - (Wrapping)y));
+    return low_lanes((v8int32)((Wrapping)x - (Wrapping)y));
 }
 
 DFC_INLINE v16int32 max16(DFC_X, DFC_Y) {
@@ -124,8 +124,7 @@ DFC_INLINE v16int32 select16(unsigned mask, DFC_X, DFC_Y) {
 
 inline unsigned lt16(DFC_X, DFC_Y) {
     DFC_OPERANDS;
-    const Ints bits = (x < y) & kBits;
-    return bits[0] | bits[1] | bits[2] | bits[3] | bits[4] | bits[5] | bits[6] | bits[7];
+    return bits_of(x < y);
 }
 
 #undef DFC_X

@@ -1,7 +1,10 @@
 // The AI Engine float intrinsics that dfc emits. A multiply-add rounds twice, so compile with -ffp-contract=off.
+// Vectors are the compiler's own, and -fsanitize=alignment checks their accesses: a class would be slow to compile.
 #pragma once
 
 #include <stdint.h>
+
+#include <type_traits>
 
 #include "fibres.h"
 
@@ -14,50 +17,38 @@
 
 using int32 = int32_t;
 
+typedef float v8float __attribute__((vector_size(32), aligned(16)));
+typedef int32 v8int32 __attribute__((vector_size(32), aligned(16)));
+
 namespace dfc::emu {
 
-typedef float Floats __attribute__((vector_size(32), aligned(4)));
-typedef int32 Ints __attribute__((vector_size(32), aligned(4)));
-
-template <typename Lanes>
-struct alignas(16) Vector {
-    Lanes lanes;
-
-    Vector() = default;
-    DFC_INLINE explicit Vector(Lanes values) : lanes(values) {}
-    DFC_INLINE Vector(const Vector& other) : lanes(aligned(&other)->lanes) {}
-    DFC_INLINE void operator=(const Vector& other) { const_cast<Vector*>(aligned(this))->lanes = aligned(&other)->lanes; }
-
-    static DFC_INLINE const Vector* aligned(const Vector* address) {
-        if (reinterpret_cast<uintptr_t>(address) % 16) fail("a vector access is not aligned to 16 bytes");
-        return address;
-    }
-};
+// The bits of a v16float of which only the low half is defined.
+typedef uint32_t LowHalf __attribute__((vector_size(32), aligned(16)));
 
 }  // namespace dfc::emu
 
-using v8float = dfc::emu::Vector<dfc::emu::Floats>;
-using v8int32 = dfc::emu::Vector<dfc::emu::Ints>;
-
 struct v16float {
-    dfc::emu::Floats half[2];
+    v8float low, high;
     int defined;  // lanes from this one on are not
+
+    DFC_INLINE v16float(v8float low, v8float high) : low(low), high(high), defined(16) {}
+    DFC_INLINE v16float(dfc::emu::LowHalf bits) : low((v8float)bits), high(low), defined(8) {}
 };
 
-DFC_INLINE v8float null_v8float() { return v8float(dfc::emu::Floats{}); }
-DFC_INLINE v8int32 null_v8int32() { return v8int32(dfc::emu::Ints{}); }
-DFC_INLINE v8float as_v8float(v8int32 v) { return v8float((dfc::emu::Floats)v.lanes); }
-DFC_INLINE v8int32 as_v8int32(v8float v) { return v8int32((dfc::emu::Ints)v.lanes); }
-DFC_INLINE v16float concat(v8float low, v8float high) { return {{low.lanes, high.lanes}, 16}; }
+DFC_INLINE v8float null_v8float() { return v8float{}; }
+DFC_INLINE v8int32 null_v8int32() { return v8int32{}; }
+DFC_INLINE v8float as_v8float(v8int32 v) { return (v8float)v; }
+DFC_INLINE v8int32 as_v8int32(v8float v) { return (v8int32)v; }
+DFC_INLINE v16float concat(v8float low, v8float high) { return {low, high}; }
 
-template <typename Lanes>
-DFC_INLINE auto ext_elem(dfc::emu::Vector<Lanes> v, int lane) {
-    return +v.lanes[lane];
+template <typename Vector>
+DFC_INLINE auto ext_elem(Vector v, int lane) {
+    return +v[lane];
 }
 
-template <typename Lanes, typename T>
-DFC_INLINE auto upd_elem(dfc::emu::Vector<Lanes> v, int lane, T value) {
-    v.lanes[lane] = value;
+template <typename Vector, typename T>
+DFC_INLINE Vector upd_elem(Vector v, int lane, T value) {
+    v[lane] = value;
     return v;
 }
 
@@ -72,97 +63,124 @@ inline int32 float2fix(float x, int shift) {
 namespace dfc::emu {
 
 constexpr unsigned kIdentity = 0x76543210;
+constexpr int64_t kVaries = INT64_MIN;  // a start or offsets that only the run knows
 
-inline __attribute__((noinline)) Floats permute(Floats low, Floats high, int defined, int count, int start, unsigned offsets) {
-    Floats result;
+constexpr int lane_of(int lane, int count, int start, unsigned offsets) {
+    return (start + (offsets >> 4 * lane & 15)) & (count - 1);
+}
+
+constexpr bool stays_below(int defined, int count, int start, unsigned offsets) {
     for (int lane = 0; lane < 8; ++lane) {
-        const int from = (start + (offsets >> 4 * lane & 15)) & (count - 1);
+        if (lane_of(lane, count, start, offsets) >= defined) return false;
+    }
+    return true;
+}
+
+inline __attribute__((noinline)) v8float permute(v8float low, v8float high, int defined, int count, int start, unsigned offsets) {
+    const v8float both[] = {low, high};
+    v8float result;
+    for (int lane = 0; lane < 8; ++lane) {
+        const int from = lane_of(lane, count, start, offsets);
         if (from >= defined) fail("an instruction selects lane %d, which is undefined", from);
-        result[lane] = from < 8 ? low[from] : high[from - 8];
+        result[lane] = both[from / 8][from % 8];
     }
     return result;
 }
 
-DFC_INLINE Floats select(Floats low, Floats high, int defined, int count, int start, unsigned offsets) {
-    if (start == 0 && offsets == kIdentity) return low;
-    if (offsets == 0 && start >= 0 && start < 8) {
+// Each selection that is known becomes one instruction, before it is copied to the places that use it.
+template <int COUNT, int64_t START = kVaries, int64_t OFFSETS = kVaries>
+DFC_INLINE v8float select(v8float low, v8float high, int defined, int start, unsigned offsets) {
+    if constexpr (START == 0 && OFFSETS == kIdentity) {
+        return low;
+    } else if constexpr (START == kVaries || OFFSETS == kVaries) {
+        if (start == 0 && offsets == kIdentity) return low;
+        if (offsets || start < 0 || start >= 8) return permute(low, high, defined, COUNT, start, offsets);
         const float value = low[start];
-        return Floats{value, value, value, value, value, value, value, value};
+        return v8float{value, value, value, value, value, value, value, value};
+    } else {
+        if constexpr (!stays_below(8, COUNT, START, OFFSETS)) {
+            if (defined < COUNT) return permute(low, high, defined, COUNT, start, offsets);
+        }
+#define DFC_LANE(n) std::integral_constant<int, lane_of(n, COUNT, START, OFFSETS)>::value
+#define DFC_PICK(n) (DFC_LANE(n) < 8 ? low : high)[DFC_LANE(n) % 8]
+        return v8float{DFC_PICK(0), DFC_PICK(1), DFC_PICK(2), DFC_PICK(3), DFC_PICK(4), DFC_PICK(5), DFC_PICK(6), DFC_PICK(7)};
+#undef DFC_PICK
+#undef DFC_LANE
     }
-    return permute(low, high, defined, count, start, offsets);
 }
 
 // Every instruction has exactly one X operand, so this is where they are counted.
-DFC_INLINE Floats operand_x(const v16float& x, int start, unsigned offsets) {
+template <int64_t START = kVaries, int64_t OFFSETS = kVaries>
+DFC_INLINE v8float operand_x(v16float x, int start, unsigned offsets) {
     ++vector_ops;
-    return select(x.half[0], x.half[1], x.defined, 16, start, offsets);
+    return select<16, START, OFFSETS>(x.low, x.high, x.defined, start, offsets);
 }
 
-template <int START>
-DFC_INLINE Floats operand_z(v8float z, unsigned offsets) {
+template <int64_t START = kVaries, int64_t OFFSETS = kVaries>
+DFC_INLINE v8float operand_x(LowHalf x, int start, unsigned offsets) {
+    ++vector_ops;
+    return select<16, START, OFFSETS>((v8float)x, (v8float)x, 8, start, offsets);
+}
+
+template <int START, int64_t OFFSETS = kVaries>
+DFC_INLINE v8float operand_z(v8float z, unsigned offsets) {
     static_assert(START >= 0 && START < 8, "zstart must be a constant from 0 to 7");
-    return select(z.lanes, z.lanes, 8, 8, START, offsets);
+    return select<8, START, OFFSETS>(z, z, 8, START, offsets);
 }
 
 template <int PIECE>
-DFC_INLINE v16float widen(v8float low) {
+DFC_INLINE LowHalf widen(v8float low) {
     static_assert(PIECE == 0, "only xset_w(0, ...) is emulated");
-    return {{low.lanes, low.lanes}, 8};
+    return (LowHalf)low;
 }
 
 template <int PIECE>
-DFC_INLINE v8float piece(const v16float& x) {
+DFC_INLINE v8float piece(v16float x) {
     if (8 * PIECE >= x.defined) fail("ext_w takes lanes that are undefined");
-    return v8float(x.half[PIECE]);
+    return PIECE ? x.high : x.low;
 }
 
-DFC_INLINE Floats blend(Ints mask, Floats then, Floats otherwise) {
-    return (Floats)((mask & (Ints)then) | (~mask & (Ints)otherwise));
+DFC_INLINE v8float blend(v8int32 mask, v8float then, v8float otherwise) {
+    return (v8float)((mask & (v8int32)then) | (~mask & (v8int32)otherwise));
 }
 
-constexpr Ints kBits = {1, 2, 4, 8, 16, 32, 64, 128};
+DFC_INLINE v8float larger(v8float acc, v8float x) { return blend(acc < x, x, acc); }
+DFC_INLINE v8float smaller(v8float acc, v8float x) { return blend(x < acc, x, acc); }
+
+constexpr v8int32 kBits = {1, 2, 4, 8, 16, 32, 64, 128};
+
+inline unsigned bits_of(v8int32 mask) {
+    const v8int32 bits = mask & kBits;
+    return bits[0] | bits[1] | bits[2] | bits[3] | bits[4] | bits[5] | bits[6] | bits[7];
+}
 
 }  // namespace dfc::emu
 
 // Macros, so that an argument that must be a constant does not compile if it is not.
 #define xset_w(piece, v) dfc::emu::widen<piece>(v)
 #define ext_w(v, number) dfc::emu::piece<number>(v)
+
+#define DFC_KNOWN(value) (__builtin_constant_p(value) ? int64_t(value) : dfc::emu::kVaries)
+#define DFC_SELECT_X(x, start, offsets) (dfc::emu::operand_x<DFC_KNOWN(start), DFC_KNOWN(offsets)>(x, start, offsets))
 #define DFC_PRODUCT(x, xstart, xoffs, z, zstart, zoffs) \
-    (dfc::emu::operand_x(x, xstart, xoffs) * dfc::emu::operand_z<zstart>(z, zoffs))
-#define fpmul(...) v8float(DFC_PRODUCT(__VA_ARGS__))
-#define fpmac(acc, ...) v8float((v8float{acc}).lanes + DFC_PRODUCT(__VA_ARGS__))
-#define fpmsc(acc, ...) v8float((v8float{acc}).lanes - DFC_PRODUCT(__VA_ARGS__))
+    (DFC_SELECT_X(x, xstart, xoffs) * dfc::emu::operand_z<zstart, DFC_KNOWN(zoffs)>(z, zoffs))
 
-#define DFC_X const v16float &xbuf, int xstart, unsigned xoffs
-#define DFC_LANES dfc::emu::operand_x(xbuf, xstart, xoffs)
-
-DFC_INLINE v8float fpshuffle(DFC_X) { return v8float(DFC_LANES); }
-DFC_INLINE v8float fpneg(DFC_X) { return v8float(-DFC_LANES); }
-DFC_INLINE v8float fpabs(DFC_X) { return v8float((dfc::emu::Floats)((dfc::emu::Ints)DFC_LANES & INT32_MAX)); }
-DFC_INLINE v8float fpadd(v8float acc, DFC_X) { return v8float(acc.lanes + DFC_LANES); }
-DFC_INLINE v8float fpsub(v8float acc, DFC_X) { return v8float(acc.lanes - DFC_LANES); }
-
-DFC_INLINE v8float fpmax(v8float acc, DFC_X) {
-    const auto x = DFC_LANES;
-    return v8float(dfc::emu::blend(acc.lanes < x, x, acc.lanes));
-}
-
-DFC_INLINE v8float fpmin(v8float acc, DFC_X) {
-    const auto x = DFC_LANES;
-    return v8float(dfc::emu::blend(x < acc.lanes, x, acc.lanes));
-}
-
-inline unsigned fplt(v8float acc, DFC_X) {
-    const dfc::emu::Ints bits = (acc.lanes < DFC_LANES) & dfc::emu::kBits;
-    return bits[0] | bits[1] | bits[2] | bits[3] | bits[4] | bits[5] | bits[6] | bits[7];
-}
+#define fpmul(...) DFC_PRODUCT(__VA_ARGS__)
+#define fpmac(acc, ...) ((acc) + DFC_PRODUCT(__VA_ARGS__))
+#define fpmsc(acc, ...) ((acc) - DFC_PRODUCT(__VA_ARGS__))
+#define fpshuffle(...) DFC_SELECT_X(__VA_ARGS__)
+#define fpneg(...) (-DFC_SELECT_X(__VA_ARGS__))
+#define fpabs(...) ((v8float)((v8int32)DFC_SELECT_X(__VA_ARGS__) & INT32_MAX))
+#define fpadd(acc, ...) ((acc) + DFC_SELECT_X(__VA_ARGS__))
+#define fpsub(acc, ...) ((acc) - DFC_SELECT_X(__VA_ARGS__))
+#define fpmax(acc, ...) dfc::emu::larger(acc, DFC_SELECT_X(__VA_ARGS__))
+#define fpmin(acc, ...) dfc::emu::smaller(acc, DFC_SELECT_X(__VA_ARGS__))
+#define fplt(acc, ...) dfc::emu::bits_of((acc) < DFC_SELECT_X(__VA_ARGS__))
 
 // Only the low eight lanes of the result are emulated.
-DFC_INLINE v16float fpselect16(unsigned mask, DFC_X, unsigned, const v16float& y, int ystart, unsigned yoffs, unsigned) {
-    const auto then = dfc::emu::select(y.half[0], y.half[1], y.defined, 16, ystart, yoffs);
-    const auto result = dfc::emu::blend((dfc::emu::kBits & int32(mask)) != 0, then, DFC_LANES);
-    return {{result, result}, 8};
+DFC_INLINE v16float fpselect16(unsigned mask, v16float x, int xstart, unsigned xoffs, unsigned, v16float y, int ystart,
+                               unsigned yoffs, unsigned) {
+    using namespace dfc::emu;
+    const v8float then = select<16>(y.low, y.high, y.defined, ystart, yoffs);
+    return widen<0>(blend((kBits & int32(mask)) != 0, then, operand_x(x, xstart, xoffs)));
 }
-
-#undef DFC_X
-#undef DFC_LANES
