@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from dfc.analysis.elements import Locator
 from dfc.analysis.expression import retable
 from dfc.analysis.graph import Carry, Channel, Compute, Statement, Transfer
 from dfc.hardware.devices import CORE_STREAMS, DMA_CHANNELS, LANES
-from dfc.passes.tile.aie_bands import Band, Sweep
+from dfc.passes.tile.aie_bands import Band, Link, Sweep
 from dfc.passes.tile.aie_stages import Program
 from dfc.passes.tile.digits import Digit, size
 from dfc.passes.tile.layouts import aie_layout
@@ -21,15 +21,10 @@ from dfc.passes.vectorize.aie_updates import result_rows
 from dfc.support.arrays import PAD, Array, distinct, in_rows, widened
 from dfc.support.names import Names
 
+_NO_CORE = -2
 _LONGEST_BODY = 192
 _FIFO_BEATS = 2
 """Nests that run in step need little slack. More would only let a core run ahead, at a cost in memory."""
-
-
-class Link(NamedTuple):
-    kind: str
-    ways: int = 1
-    """The channels between two partners."""
 
 
 @dataclass(eq=False)
@@ -59,6 +54,10 @@ class _Wirer:
         self._offered: dict[bytes, Channel] = {}
         self._readers = np.full(self._elements.size + 1, PAD, np.int32)
         """The core that last took each element of an input."""
+        self._keepers = self._readers.copy()
+        """The core that keeps each element of a state."""
+        for state in program.graph.states:
+            self._keepers[state.elements] = _NO_CORE
 
     def add(self, band: Band, link: Link, following: Band | None) -> None:
         first, heaviest = len(self._cores), max(band.sweeps, key=lambda sweep: sweep.cycles).work.stage.nest
@@ -100,7 +99,8 @@ class _Wirer:
         """The nest of each core, and whether it runs in step with its sources. `reader` is in the next band."""
         stage = sweep.work.stage
         if stage.whole:
-            return [stage.nest], False
+            values = product(*(range(digit.radix) for digit in cores))
+            return [stage.share(dict(zip(cores, each, strict=True))) for each in values], False
         # What the reader needs within one trip is made last. An odd digit comes first, where it needs no remainder.
         loops = sorted(sweep.loops, key=lambda d: (reader is not None and d not in reader.loops, -d.radix, d.last, d))
         corner = (0,) * len(cores)
@@ -204,13 +204,18 @@ class _Wirer:
     def _task(self, label: str, pieces: Sequence[_Piece]) -> Task:
         program, location = self._program, pieces[0].nest.location
         body: list[Statement] = [each for piece in pieces for each in (*piece.receives, piece.nest, *piece.sends)]
-        task = Task(label, body, location, overlapped=True)
+        task = Task(label, body, location, overlapped=not all(piece.whole for piece in pieces))
         for nest in (piece.nest for piece in pieces):
             for rows in (result_rows(nest, n) for n in range(len(nest.outputs))):
                 if len(rows := rows[program.states.previous[rows].max(1) != PAD]):
                     older, initial = program.states.previous[rows], program.states.initial[rows]
                     following = np.where(older == PAD, PAD, rows)
                     task.states.append(Carry("history", older, initial, following, location=nest.location))
+        for state in task.states:
+            self._keepers[state.elements[state.elements != PAD]] = pieces[0].core
+        keepers = (self._keepers[table] for piece in pieces for table in piece.nest.reads)
+        if any(((found != PAD) & (found != pieces[0].core)).any() for found in keepers):
+            raise Tangle("a state would be read on another core than the one that keeps it")
         pooled = [table.ravel() for piece in pieces for table in piece.nest.reads if program.pool.holds(table)]
         if pooled:
             numbers = distinct(np.concatenate(pooled))

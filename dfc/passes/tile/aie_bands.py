@@ -1,12 +1,14 @@
-"""A run of stages on a band of identical cores: which digits the lanes take, and a quick estimate of the cost."""
+"""Runs of stages on bands of identical cores: which digits the lanes take, and a quick estimate of the cost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
-from dfc.hardware.aie_core import CALL_CYCLES, RESULT_LATENCY
+from dfc.hardware.aie_core import CALL_CYCLES, LOCK_CYCLES, RESULT_LATENCY
 from dfc.hardware.devices import HEAP_BYTES, LANES, MEMORY_BYTES, PROGRAM_BYTES, STACK_BYTES, SYNC_BYTES, VECTOR_BYTES
+from dfc.passes.tile.aie_groups import ROUTE
 from dfc.passes.tile.aie_stages import HOST, Work
 from dfc.passes.tile.digits import Digit, size
 from dfc.support.arrays import ceil_div
@@ -14,7 +16,7 @@ from dfc.support.arrays import ceil_div
 Lanes = tuple[Digit, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sweep:
     """A nest on one core of a band."""
 
@@ -26,7 +28,7 @@ class Sweep:
 
     @cached_property
     def trips(self) -> int:
-        return ceil_div(size(self.work.stage.digits), LANES) if self.work.stage.whole else size(self.loops)
+        return ceil_div(size(self.loops) * size(self.lanes), LANES) if self.work.stage.whole else size(self.loops)
 
     @cached_property
     def body(self) -> int:
@@ -38,6 +40,11 @@ class Sweep:
     @property
     def cycles(self) -> int:
         return self.trips * self.body
+
+    @property
+    def overlap(self) -> int:
+        """The cycles in which its streams can run."""
+        return 0 if self.work.stage.whole else self.cycles
 
     @property
     def depth(self) -> int:
@@ -97,8 +104,14 @@ class Band:
 
     @cached_property
     def middle(self) -> int:
-        """The cycles between the first nest and the last."""
-        return sum(sweep.cycles for sweep in self.sweeps[1:-1])
+        """The cycles in which no stream runs."""
+        ends = {self.sweeps[0], self.sweeps[-1]}
+        return sum(sweep.cycles for sweep in self.sweeps) - sum(sweep.overlap for sweep in ends)
+
+    @cached_property
+    def flows(self) -> bool:
+        """Whether the streams in and out run in the same loop."""
+        return len(self.sweeps) == 1 and not self.sweeps[0].work.stage.whole
 
     @cached_property
     def overhead(self) -> int:
@@ -122,3 +135,61 @@ class Band:
         tables = (sweep.trips for sweep in self.sweeps if sweep.work.states or sweep.work.constants)
         code = sum(min(sweep.body, 8 * LANES) * 2 + 2 * sweep.depth for sweep in self.sweeps)
         return VECTOR_BYTES * max([0, *planes, *tables]) <= MEMORY_BYTES and 16 * code <= PROGRAM_BYTES
+
+
+class Link(NamedTuple):
+    kind: str
+    ways: int = 1
+    """The channels between two partners."""
+
+
+class Pipeline(NamedTuple):
+    """Some bands, and the link into each. The cost of the last is open until its link onward is known."""
+
+    bands: tuple[Band, ...] = ()
+    links: tuple[Link, ...] = ()
+    tiles: int = 0
+    memory: int = 0
+    """The tiles of the earlier bands, and the bytes of a core of the last."""
+    settled: int = 0
+    step: int = 0
+    rest: int = 0
+    """The longest interval so far; the cycles of the nests that run in step; the most that their cores add."""
+    waited: int = 2 * ROUTE
+    """The latency before those nests."""
+
+    @property
+    def interval(self) -> int:
+        return max(self.settled, self.step + self.rest)
+
+    @property
+    def latency(self) -> int:
+        return self.waited + self.step
+
+    @property
+    def area(self) -> int:
+        """Two cores can share the memory of a further tile."""
+        halves = max(ceil_div(2 * self.memory, MEMORY_BYTES), 2)
+        return self.tiles + (ceil_div(self.bands[-1].count * halves, 2) if self.bands else 0)
+
+    def sending(self, link: Link, words: int, channels: int, pace: int = 1) -> "Pipeline":
+        """Each core of the last band sends `words` over its channels, which take `pace` cycles for a word."""
+        cycles = pace * words // channels
+        if link.kind == "stream":
+            return self._replace(step=max(self.step, cycles))
+        settled = max(self.settled, self.step + self.rest + channels * (LOCK_CYCLES + 1), cycles)
+        return self._replace(
+            memory=self.memory + 8 * words, settled=settled, step=0, rest=0, waited=self.latency + cycles
+        )
+
+    def then(self, band: Band, link: Link, words: int, channels: int) -> "Pipeline":
+        """Each core of `band` receives `words` over its channels."""
+        buffered, step = link.kind == "buffer", max(self.step, band.sweeps[0].overlap)
+        overhead = band.overhead + buffered * channels * (LOCK_CYCLES + 1)
+        settled, rest, waited = self.settled, max(self.rest, overhead), self.waited + overhead - CALL_CYCLES + ROUTE
+        waited += band.sweeps[0].body  # no result leaves before the first trip is over
+        if not band.flows:
+            settled, rest = max(settled, self.rest + step), step + band.middle + overhead
+            step, waited = band.sweeps[-1].overlap, waited + step + band.middle
+        memory = band.memory + 8 * words * buffered
+        return Pipeline((*self.bands, band), (*self.links, link), self.area, memory, settled, step, rest, waited)

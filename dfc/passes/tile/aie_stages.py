@@ -15,6 +15,7 @@ from dfc.hardware.devices import LANES
 from dfc.passes.tile.aie_constants import Pool, factored
 from dfc.passes.tile.aie_groups import describe
 from dfc.passes.tile.digits import Digit, Stage, States, size, stages_of
+from dfc.passes.tile.following import follow_producers
 from dfc.passes.vectorize.aie_math import expand
 from dfc.passes.vectorize.aie_sweep import vector_instructions
 from dfc.support.arrays import PAD, Array, ceil_div
@@ -42,7 +43,7 @@ class Work:
     outputs: int
     """The results that later stages read, and those that go to the host."""
     weights: int = 0
-    """The words that a whole nest keeps."""
+    """The words of a whole nest's constants."""
 
 
 def _depth(exprs: Sequence[Expr]) -> int:
@@ -60,13 +61,15 @@ def _depth(exprs: Sequence[Expr]) -> int:
 
 class Program:
     def __init__(self, graph: Graph, nests: Sequence[Compute]) -> None:
+        nests = follow_producers(graph, nests)
         self.graph, self.states = graph, States(graph)
         self.ties = self.states.spans(nests)
         """Runs of stages that must share a core."""
         whole = {n for n, nest in enumerate(nests) if nest.reduction or any(n in tie for tie in self.ties)}
         nests = [nest if n in whole else factored(nest, graph.elements) for n, nest in enumerate(nests)]
         self.pool = Pool(graph.elements)
-        self.stages = stages_of([nest if n in whole else self.pool.held(nest) for n, nest in enumerate(nests)], whole)
+        pooled = [nest if n in whole else self.pool.held(nest) for n, nest in enumerate(nests)]
+        self.stages = stages_of(pooled, whole, self.states)
         self._made = Locator[int]()
         self._last_read = np.full(graph.elements.size + 1, -1, np.int32)
         self.leaves = np.zeros(graph.elements.size + 1, bool)
@@ -125,7 +128,7 @@ class Program:
             work,
             stage=replace(stage, nest=each.nest),
             instructions=ceil_div(cycles, ceil_div(prod(nest.shape), LANES)),
-            weights=sum(operand.words for operand in each.operands if operand.fixed or operand.maker is None),
+            weights=sum(operand.words for operand in each.operands if operand.fixed),
         )
 
     def works(self, start: int, end: int, cores: Collection[Digit]) -> list[Work]:

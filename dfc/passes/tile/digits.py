@@ -4,7 +4,7 @@ Two nests share a digit if an iteration reads only what was made with the same v
 apart along the digits that all of them share: receivers, the branches of a filter bank, the lanes of a transform.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
@@ -14,7 +14,7 @@ import numpy as np
 from dfc.analysis.elements import Locator
 from dfc.analysis.expression import Expr, retable, rewrite, shared, walk
 from dfc.analysis.graph import Compute, Graph
-from dfc.support.arrays import PAD, Array, Shape
+from dfc.support.arrays import PAD, Array, Shape, numbered
 
 
 @dataclass(frozen=True, order=True)
@@ -37,6 +37,19 @@ class Stage:
     nest: Compute
     digits: tuple[Digit, ...]
     whole: bool = False
+    bound: frozenset[Digit] = frozenset()
+    """The digits that no cores can divide: those across which a state passes, and a whole nest's last loop."""
+
+    def share(self, values: Mapping[Digit, int]) -> Compute:
+        """Of a whole nest, the iterations where some digits have these values."""
+        nest, digits = self.nest, iter(self.digits)
+        for loop, extent in enumerate(nest.shape):
+            own = [next(digits) for _ in _primes(extent)]
+            kept = numbered(_primes(extent))[*(values.get(digit, slice(None)) for digit in own), ...].ravel()
+            exprs = retable(nest.exprs, lambda t, n=loop, k=kept: t.take(k, n) if t.shape[n] > 1 else t)
+            extents = (*nest.extents[:loop], len(kept), *nest.extents[loop + 1 :])
+            nest = replace(nest, extents=extents, exprs=exprs, outputs=[each.take(kept, loop) for each in nest.outputs])
+        return nest
 
     def unrolled(self, digits: Collection[Digit]) -> "Stage":
         """With a copy of the body for each value of these digits."""
@@ -90,56 +103,28 @@ def _radices(shape: Shape) -> Shape:
 
 
 def _in_digits(nest: Compute) -> Compute:
+    """With a loop for each digit of its results."""
+
     def split(table: Array) -> Array:
-        loops = zip(table.shape, nest.extents, strict=True)
-        return table.reshape([prime if n > 1 else 1 for n, extent in loops for prime in _primes(extent)])
+        loops = zip(table.shape, nest.shape, strict=False)
+        digits = [prime if n > 1 else 1 for n, extent in loops for prime in _primes(extent)]
+        return table.reshape([*digits, *table.shape[nest.rank :]])
 
-    extents, exprs = _radices(nest.extents), retable(nest.exprs, split)
-    return replace(nest, extents=extents, rank=len(extents), exprs=exprs, outputs=list(map(split, nest.outputs)))
+    shape, exprs, outputs = _radices(nest.shape), retable(nest.exprs, split), list(map(split, nest.outputs))
+    return replace(nest, extents=shape + nest.extents[nest.rank :], rank=len(shape), exprs=exprs, outputs=outputs)
 
 
-def _kept_digits(positions: Array, radices: Shape) -> set[tuple[int, int]]:
-    """Each axis of `positions` that is a digit of the positions themselves, and that digit."""
+def _kept_digits(positions: Array, known: Array, radices: Shape) -> Iterator[tuple[int, int]]:
+    """Each axis of `positions` that is a digit of the `known` positions themselves, and that digit."""
+    corner = np.unravel_index(known.argmax(), known.shape)
     strides = {prod(radices[n + 1 :]): n for n in range(len(radices))}
-    found: set[tuple[int, int]] = set()
     for axis, extent in enumerate(positions.shape):
-        steps = positions.reshape(-1, extent, prod(positions.shape[axis + 1 :]))
-        stride = int(steps[0, 1, 0] - steps[0, 0, 0]) if extent > 1 else 0
-        alike = stride in strides and radices[strides[stride]] == extent
-        if alike and (steps // stride % extent == np.arange(extent)[:, None]).all():
-            found.add((axis, strides[stride]))
-    return found
-
-
-def stages_of(nests: Sequence[Compute], whole: Collection[int]) -> list[Stage]:
-    """The nests numbered in `whole` are left as they are."""
-    nests = [nest if n in whole else _in_digits(nest) for n, nest in enumerate(nests)]
-    radices = [_radices(nest.shape) for nest in nests]
-    classes = {(n, axis): [(n, axis)] for n, own in enumerate(radices) for axis in range(len(own))}
-    made = Locator[int]()
-    for n, nest in enumerate(nests):
-        links: dict[int, set[tuple[int, int]]] = {}
-        for table in () if n in whole else nest.reads:
-            makers = set(made.holding(table))
-            for maker in makers:
-                alone = len(makers) == 1 and made.owners(table).min() >= 0
-                kept = _kept_digits(made.positions(table), radices[maker]) if alone else set[tuple[int, int]]()
-                links[maker] = links.get(maker, kept) & kept
-        for own, theirs in (((n, a), (maker, b)) for maker, pairs in links.items() for a, b in sorted(pairs)):
-            joined = sorted(classes[own] + classes[theirs])
-            if len({nest for nest, _ in joined}) == len(joined):
-                classes |= dict.fromkeys(joined, joined)
-        for output in nest.outputs:
-            made.define(output, n)
-    numbers = {place: number for number, place in enumerate(classes)}
-
-    def digit(n: int, axis: int) -> Digit:
-        return Digit(numbers[classes[n, axis][0]], radices[n][axis], classes[n, axis][-1][0])
-
-    return [
-        Stage(nest, tuple(digit(n, axis) for axis in range(len(radices[n]))), n in whole)
-        for n, nest in enumerate(nests)
-    ]
+        line = positions[*corner[:axis], :, *corner[axis + 1 :]]
+        stride = int(line[1] - line[0]) if extent > 1 else 0
+        if stride in strides and radices[strides[stride]] == extent:
+            shape = -1, extent, prod(positions.shape[axis + 1 :])
+            if (positions.reshape(shape) // stride % extent == np.arange(extent)[:, None])[known.reshape(shape)].all():
+                yield axis, strides[stride]
 
 
 class States:
@@ -166,3 +151,40 @@ class States:
                 apart = (m for m, older in owners.holding(table) if m != n or not np.array_equal(table, older))
                 found += [range(min(m, n), max(m, n) + 1) for m in apart]
         return found
+
+
+def _links(nest: Compute, made: Locator[int], radices: Sequence[Shape]) -> dict[int, set[tuple[int, int]]]:
+    """For each nest that this one reads, the pairs of digits that agree in every read."""
+    links: dict[int, set[tuple[int, int]]] = {}
+    for table in nest.reads:
+        makers, foreign = set(made.holding(table)), made.owners(table) < 0
+        for maker in makers:
+            kept = _kept_digits(made.positions(table), ~foreign, radices[maker]) if len(makers) == 1 else ()
+            pairs = {(own, theirs) for own, theirs in kept if own < nest.rank}
+            links[maker] = links.get(maker, pairs) & pairs
+    return links
+
+
+def stages_of(nests: Sequence[Compute], whole: Collection[int], states: States) -> list[Stage]:
+    """The nests numbered in `whole` are left as they are."""
+    split, radices, made = list(map(_in_digits, nests)), [_radices(nest.shape) for nest in nests], Locator[int]()
+    for n, nest in enumerate(split):
+        for output in nest.outputs:
+            made.define(output, n)
+            made.define(states.previous[output], n)
+    classes = {(n, axis): [(n, axis)] for n, own in enumerate(radices) for axis in range(len(own))}
+    links = [_links(nest, made, radices) for nest in split]
+    for n, found in enumerate(links):
+        for own, theirs in (((n, a), (maker, b)) for maker, pairs in found.items() for a, b in sorted(pairs)):
+            joined = sorted(classes[own] + classes[theirs])
+            if len({nest for nest, _ in joined}) == len(joined):
+                classes |= dict.fromkeys(joined, joined)
+    numbers, stages = {place: number for number, place in enumerate(classes)}, list[Stage]()
+    for n, own in enumerate(radices):
+        places = [classes[n, axis] for axis in range(len(own))]
+        digits = tuple(Digit(numbers[each[0]], radix, each[-1][0]) for each, radix in zip(places, own, strict=True))
+        free = [{a for a, b in pairs if a == b or maker > n} for maker, pairs in links[n].items() if maker >= n]
+        free += [{*range(len(_radices(nests[n].shape[:-1])))}] * (n in whole)
+        bound = frozenset(digit for axis, digit in enumerate(digits) if any(axis not in axes for axes in free))
+        stages.append(Stage(nests[n] if n in whole else split[n], digits, n in whole, bound))
+    return stages

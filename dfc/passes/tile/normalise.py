@@ -190,13 +190,15 @@ def _ordered(scope: list[Statement], carries: Sequence[Carry]) -> list[tuple[lis
 def _align(graph: Graph, compute: Compute, made: Locator[Compute]) -> None:
     """Order the loops so that operands are used in the order they are made, and weights vary fastest."""
     variables = [table for table in compute.reads if not graph.elements.is_fixed(table)]
-    strides = defaultdict[int, int](int)
+    strides, joins = defaultdict[int, int](int), all(expr.op == "read" for expr in compute.exprs)
     for table in sorted(variables, key=np.size)[-1:]:
         real = graph.elements.where(table, Kind.VARIABLE)
         places = made.positions(table) if made.owners(table)[real].min() >= 0 else table
         for loop in (loop for loop, extent in enumerate(table.shape) if extent > 1):
             inside = np.delete(real, 0, loop) & np.delete(real, -1, loop)
-            strides[loop] = int(np.abs(np.diff(places, axis=loop)).max(initial=0, where=inside))
+            steps = np.abs(np.diff(places, axis=loop))[inside]
+            # Where a copy joins two tensors, the one long step between them says nothing.
+            strides[loop] = int((np.median if joins else np.max)(steps)) if steps.size else 0
     loops, rank = range(len(compute.extents)), compute.rank
     kept = loops[:rank] if len(variables) > 1 and compute.reduction else sorted(loops[:rank], key=lambda n: -strides[n])
     permute_loops(compute, [*kept, *sorted(loops[rank:], key=lambda n: -strides[n])])

@@ -279,7 +279,10 @@ class Nest:
     def _instruction(self, kind: str, *operands: SSAValue) -> SSAValue:
         roles, values = adf.OPERANDS[kind], list(operands)
         commutes = roles.endswith("xz") or kind == "add"
-        if commutes and adf.selector(values[-1 if kind != "add" else 0]) and not adf.selector(values[roles.index("x")]):
+        idle = (
+            commutes and adf.selector(values[-1 if kind != "add" else 0]) and not adf.selector(values[roles.index("x")])
+        )
+        if idle or (roles.endswith("xz") and adf.suits("z", values[-2]) and not adf.suits("z", values[-1])):
             values[-2:] = values[:-3:-1]
         values = [
             value if adf.suits(role, value) else self.core.plain(value)

@@ -43,7 +43,6 @@ class OverlappedTask(CoreTask):
         self.core, self._in_place = SweepBuilder(graph.elements), {}
         self._inlets, self._outlets = defaultdict[Statement, list[Transfer]](list), dict[Transfer, list[int]]()
         self._sends = defaultdict[Statement, list[Transfer]](list)
-        self._readers = Locator[tuple[int, Array]]()
 
     def _results_sent_in_place(self) -> dict[tuple[Compute, int], Transfer]:
         return {}
@@ -100,7 +99,8 @@ class OverlappedTask(CoreTask):
     def _last_reads(self, body: list[Statement]) -> Array:
         """For each element, the last of these statements that reads it. A state's next value is read after all."""
         last = np.full(self.graph.elements.size + 1, -1)
-        for n, tables in enumerate([*(statement.reads for statement in body), [s.next for s in self.graph.states]]):
+        lasting = [state.next for state in self.graph.states] + self._joins.bypassed
+        for n, tables in enumerate([*(statement.reads for statement in body), lasting]):
             for table in tables:
                 last[table] = n
         last[PAD] = -1

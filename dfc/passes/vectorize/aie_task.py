@@ -16,6 +16,7 @@ from dfc.dialects import adf, kernel, stream
 from dfc.dialects.common import producer
 from dfc.hardware.devices import LANES, PROGRAM_BYTES
 from dfc.passes.vectorize.aie_direct import DirectNest, check_direct, stream_of
+from dfc.passes.vectorize.aie_joins import Joins
 from dfc.passes.vectorize.aie_memory import CoreBuilder, Cursor
 from dfc.passes.vectorize.aie_nest import Nest, jammable, result_addresses
 from dfc.passes.vectorize.aie_updates import result_rows, updates_in_place
@@ -50,7 +51,7 @@ class CoreTask:
             statement for scope in graph.scopes for statement in scope if not isinstance(statement, Loop)
         ]
         self._in_place = self._results_sent_in_place()
-        self._updates = updates_in_place(graph)
+        self._updates, self._joins = updates_in_place(graph), Joins(graph)
         self._worked = False
 
     def build(self) -> Block:
@@ -143,7 +144,7 @@ class CoreTask:
                 self._copy(statement.rows, core.register(buffer))
                 self._release(buffer)
         for carry in (carry for carry in carries if carry not in self._updates.values()):
-            self._copy(carry.next, core.addresses(carry.elements).flat[0])
+            self._copy(self._joins.sources.get(carry, carry.next), core.addresses(carry.elements).flat[0])
         for buffer in held:
             core.add(adf.ReleaseOp(buffer))
 
@@ -194,7 +195,8 @@ class CoreTask:
         ]
         older = dict(core.known)
         updates = any(nest is compute for nest, _ in self._updates)
-        for part in jammable(replace(compute, outputs=[result_addresses(compute, start) for start in starts])):
+        addresses = [result_addresses(compute, start) for start in starts]
+        for part in (part for whole in self._joins.parts(compute, addresses) for part in jammable(whole)):
             nest = DirectNest(core, part, streams, updates) if streams else Nest(core, part, self.longest, updates)
             self._emit(nest, part.outputs, [stream_of(output, streams) for output in compute.outputs])
         if len(older) > _VECTORS_KEPT:  # later nests load them again, rather than spill what they need
