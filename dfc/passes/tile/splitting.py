@@ -25,7 +25,7 @@ def head_start(graph: Graph, nest: Compute, start: int, stop: int) -> list[Compu
     last, whole = len(nest.extents) - 1, nest.reduction
     first = nest.portion(last, start, stop)
     assert whole is not None and first.reduction is not None
-    first = replace(first, exprs=[first.reduction], outputs=[graph.elements.new(nest.shape)])
+    first = replace(first, exprs=[first.reduction], outputs=[graph.elements.new(nest.shape, graph.dtype(whole))])
     sums = read(first.outputs[0].reshape(nest.shape + (1,) * (last + 1 - nest.rank)))
     rest = np.r_[:start, stop : nest.extents[last]]
     exprs = rewrite(nest.exprs, lambda expr: call(expr.op, expr.args[0], sums) if expr is whole else expr)
@@ -44,7 +44,7 @@ def chain(graph: Graph, parts: Sequence[Compute], last_task: int) -> list[Piece]
     for n, part in enumerate(parts):
         own = part.reduction
         assert own is not None
-        sums.append(graph.elements.new(whole.shape))
+        sums.append(graph.elements.new(whole.shape, graph.dtype(total)))
         expr = own if part is whole else call(own.op, own.args[0])
         partials.append(Piece(replace(part, exprs=[expr], outputs=[sums[-1]]), first_task + n))
     # A nest whose lanes run along its reduction leaves one result in each row; a last loop of one keeps that.
@@ -58,7 +58,7 @@ def chain(graph: Graph, parts: Sequence[Compute], last_task: int) -> list[Piece]
     running = sums[0]
     for n, own in enumerate(sums[1:], 1):
         value: Expr = call(combine, read(own), read(running))
-        exprs, outputs = [value], [graph.elements.new(whole.shape)]
+        exprs, outputs = [value], [graph.elements.new(whole.shape, graph.dtype(total))]
         if n == len(sums) - 1:
             exprs, outputs = rewrite(whole.exprs, lambda e, value=value: value if e is total else e), whole.outputs
         unroll = (1,) * (len(extents) - 1) + (LANES,)

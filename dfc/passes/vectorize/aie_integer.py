@@ -29,9 +29,14 @@ def integer_instruction(core: KernelBuilder, kind: str, operands: Sequence[SSAVa
 
 def bitwise(core: KernelBuilder, expr: Expr, x: SSAValue) -> SSAValue:
     """`expr` is one of BITWISE, and `x` its first operand."""
-    number = int(expr.args[1].value)
-    if expr.args[1].op != "literal":
-        raise SourceError(f"on an AI Engine, {expr.op} takes a constant second operand", describe(core.location))
+    second = expr.args[1]
+    is_table = second.op == "read" and core.elements.is_constant(second.table)
+    numbers = np.unique(core.elements.values(second.table)) if is_table else [second.value] * (second.op == "literal")
+    if len(numbers) != 1:
+        raise SourceError(
+            f"on an AI Engine, {expr.op} takes one constant as its second operand", describe(core.location)
+        )
+    number = int(numbers[0])
     if expr.op != "bit_and":
         places = min(max(number, 0), 31)
         return _shifted_left(core, x, places) if expr.op == "shift_left" else _shifted_right(core, x, places)
