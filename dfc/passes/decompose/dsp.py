@@ -1,6 +1,7 @@
 """The core forms of each `dsp` op."""
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +15,7 @@ from dfc.passes.decompose.la import decompose
 from dfc.support.arrays import Array
 
 _TAPS_IN_A_NEST = 16
+_JOINED = WeakKeyDictionary[GraphReader, dict[object, Array]]()
 
 
 def _latest_samples(graph: GraphReader, label: str, block: Array, span: int) -> Array:
@@ -21,13 +23,17 @@ def _latest_samples(graph: GraphReader, label: str, block: Array, span: int) -> 
     length = block.shape[-1]
     if span <= length:
         return block[..., -span:]
+    # Filters of one signal, such as the planes of complex taps, share its history.
+    joined, key = _JOINED.setdefault(graph, {}), (block.shape, block.tobytes(), span)
+    if key in joined:
+        return joined[key]
     history = graph.elements.new((*block.shape[:-1], span - length))
     # The mappers are fastest on a nest that reads one tensor, so the two parts are joined once, on the device.
     join, latest = graph.graph.copy(np.concatenate([history, block], -1), graph.location)
     graph.scope.append(join)
     zeros = graph.elements.constant(np.zeros(history.shape))
     graph.graph.states.append(Carry(label, history, zeros, latest[..., length:], location=graph.location))
-    return latest
+    return joined.setdefault(key, latest)
 
 
 @decompose.register

@@ -22,6 +22,8 @@ from dfc.support.arrays import PAD, Array, distinct, in_rows, widened
 from dfc.support.names import Names
 
 _NO_CORE = -2
+_MOST_BUFFERS = 2 * DMA_CHANNELS
+"""Some may lie in a neighbour's memory, or need no DMA at all."""
 _LONGEST_BODY = 192
 _FIFO_BEATS = 2
 """Nests that run in step need little slack. More would only let a core run ahead, at a cost in memory."""
@@ -131,7 +133,7 @@ class _Wirer:
 
     def _channel(self, label: str, kind: str, rows: Array, ends: Sequence[tuple[int, bool]]) -> Channel:
         """Of this kind, or else of the other, if the cores at its ends have no such port left."""
-        limits = {"stream": CORE_STREAMS, "buffer": DMA_CHANNELS}
+        limits = {"stream": CORE_STREAMS, "buffer": _MOST_BUFFERS}
         for choice in sorted(limits, key=lambda choice: choice != kind):
             if all(self._ports[*end, choice] < limits[choice] for end in ends):
                 self._ports.update((*end, choice) for end in ends)
@@ -139,15 +141,19 @@ class _Wirer:
                 self.wiring.channels.append(channel)
                 self.wiring.depths[channel] = _FIFO_BEATS * (choice == "stream")
                 return channel
-        raise Tangle(f"a core would need more than {CORE_STREAMS} streams and {DMA_CHANNELS} buffers in one direction")
+        raise Tangle(f"a core would need more than {CORE_STREAMS} streams and {_MOST_BUFFERS} buffers in one direction")
 
     def _connect(self, piece: _Piece, link: Link) -> None:
         for source, indices in self._sources(piece.nest.reads, piece.core).items():
             self._received |= {(piece.core, index) for index in indices}
             label = f"{self._labels[source.core]}_to_{self._labels[piece.core]}"
+            # A stream holds up both its cores, which is safe only from the end of one to the start of the other.
+            ends = source is self._cores[source.core][-1] and piece is self._cores[piece.core][0]
             for share in self._shares(source, [self._made.holders[index][1] for index in indices], link):
                 rows = source.rows(share)
-                channel = self._channel(label, link.kind, rows, [(source.core, True), (piece.core, False)])
+                channel = self._channel(
+                    label, link.kind if ends else "buffer", rows, [(source.core, True), (piece.core, False)]
+                )
                 source.sends.append(Transfer(channel, rows, True))
                 piece.receives.append(Transfer(channel, rows, False))
 

@@ -24,7 +24,7 @@ from dfc.passes.tile.aie_stages import HOST, Program
 from dfc.passes.tile.digits import Digit, size
 from dfc.passes.tile.normalise import normalise
 from dfc.passes.tile.plan import Candidate
-from dfc.support.arrays import ceil_div
+from dfc.support.arrays import PAD, ceil_div
 
 _KINDS = ("stream", "buffer")
 _MANY_RESULTS = 4
@@ -188,9 +188,18 @@ def has_stages(graph: Graph) -> bool:
     return histories or any(nest.reduction is None and len(nest.outputs) >= _MANY_RESULTS for nest in nests)
 
 
+def _reads_an_input_twice(graph: Graph) -> bool:
+    """Two nests would want it in different orders, so a third must copy it first."""
+    readers = np.zeros(graph.elements.size + 1, np.int32)
+    for nest in graph.computes():
+        readers[np.concatenate([[PAD], *(table.ravel() for table in nest.reads)])] += 1
+    return any(readers[port.elements].max() > 1 for port in graph.inputs)
+
+
 def pipeline_candidates(graph: Graph, target: Target) -> list[Candidate]:
     """`graph` is changed, and belongs to the candidates."""
-    program = Program(graph, [nest for unit in normalise(graph, forks=True, joins=True) for nest in unit.computes])
+    forks = not _reads_an_input_twice(graph)
+    program = Program(graph, [nest for unit in normalise(graph, forks, staged=True) for nest in unit.computes])
     designs = _Mapper(program, target).finalists() if program.states.distinct else []
     return [
         Candidate(Figures(d.latency, d.interval, {"tiles": d.area}), partial(wire, program, d.bands, d.links), "bands")

@@ -26,15 +26,17 @@ class Unit:
     recurrent: bool
 
 
-def normalise(graph: Graph, forks: bool, joins: bool = False) -> list[Unit]:
+def normalise(graph: Graph, forks: bool, staged: bool = False) -> list[Unit]:
     """Gives the nests that run on the device, producers first.
 
-    With `forks`, an input can have several readers. With `joins`, an output can draw on several results.
+    With `forks`, an input can have several readers. With `staged`, the mapping picks the order of every stream itself,
+    so an output can draw on several results.
     """
-    _copy_at_edges(graph, joins)
+    _copy_at_edges(graph, staged)
     if not forks:
         _fork_ports(graph)
-    order_streams(graph)
+    if not staged:
+        order_streams(graph)
     units: list[Unit] = []
     for group, recurrent in _ordered(graph.body, graph.states):
         if not any(isinstance(statement, Loop) for statement in group):
