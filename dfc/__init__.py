@@ -18,14 +18,16 @@ from dfc.support.errors import (
 )
 
 if TYPE_CHECKING:
-    from dfc.api import Design, Point, compile, explore, load, open_project, pipeline, read_params, verify
+    from dfc.api import Design, Point, compile, explore, pipeline, verify
     from dfc.dialects import make_context
     from dfc.dialects.activations import Activation
     from dfc.dialects.arithmetic import Arithmetic, Complex
     from dfc.dialects.blas import Routines
     from dfc.dialects.builder import Builder
     from dfc.dialects.builders import RnnBuilder, StreamBuilder
+    from dfc.loading import load
     from dfc.pipelines import Insertion
+    from dfc.projects import open_project, read_params
     from dfc.runtime.project import Project
     from dfc.runtime.timing import Pace
     from dfc.training.descent import Trained, train
@@ -47,13 +49,17 @@ _HOMES = {
     "Complex": "dialects.arithmetic",
     "Insertion": "pipelines",
     "Pace": "runtime.timing",
+    "Project": "runtime.project",
     "RnnBuilder": "dialects.builders",
     "Routines": "dialects.blas",
     "StreamBuilder": "dialects.builders",
     "Trained": "training.descent",
     "Training": "training.options",
     "Verification": "verification",
+    "load": "loading",
     "make_context": "dialects",
+    "open_project": "projects",
+    "read_params": "projects",
     "subnetwork": "training.subnetworks",
     "train": "training.descent",
 }

@@ -16,11 +16,13 @@ from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT
 from dfc.runtime.timing import MOST_EVENTS, TIMING, dump_timing
 
 
-def lower(module: ModuleOp, reference: ModuleOp | None, notes: Mapping[str, object] | None = None) -> dict[str, bytes]:
+def lower(
+    module: ModuleOp, reference: ModuleOp | None, notes: Mapping[str, object] | None = None, views: bool = True
+) -> dict[str, bytes]:
     """The project's files, by relative path.
 
     The expected test data come from `reference`, the program before it was vectorised. Without one they match anything.
-    `notes` join the report.
+    `notes` join the report. Without `views`, report.html and timing.npz are left out.
     """
     check_printable(module)
     model = DesignModel(module)
@@ -33,11 +35,12 @@ def lower(module: ModuleOp, reference: ModuleOp | None, notes: Mapping[str, obje
         from dfc.lowering.hls.project import project_files
     files = project_files(model, edge, report, make_samples(reference, edge.manifest))
     files[REPORT] = json.dumps(report, indent=2) + "\n"
-    files[PAGE] = make_page(model, report, edge.manifest)
+    if views:
+        files[PAGE] = make_page(model, report, edge.manifest)
     files[MANIFEST] = edge.manifest.dumps()
     if edge.slots:
         files[PREPARE] = f"{edge.prepare!s}\n"
     contents = {path: text.encode(errors="replace") for path, text in files.items()}
-    if model.network.events <= MOST_EVENTS:
+    if views and model.network.events <= MOST_EVENTS:
         contents[TIMING] = dump_timing(model.network, model.depths())
     return dict(sorted(contents.items()))

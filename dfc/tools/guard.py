@@ -1,6 +1,7 @@
 """What both commands do around their work."""
 
 import argparse
+import atexit
 import gc
 import os
 import signal
@@ -27,6 +28,7 @@ class Version(argparse.Action):
 def guarded(work: Callable[[], None]) -> int:
     """Run `work`, and turn a failure into a short message and an exit status."""
     gc.set_threshold(200_000)  # the IR is many small objects, which the default would scan again and again
+    atexit.register(gc.freeze)  # or once more as Python exits
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-done write is undone
     try:
         work()

@@ -1,39 +1,32 @@
-"""The `dfc-opt` command: passes on IR, with xDSL's conventions and short diagnostics."""
+"""The `dfc-opt` command's arguments, which follow xDSL's conventions."""
 
 import argparse
-import io
-import sys
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
-from xdsl.printer import Printer
-from xdsl.utils.arg_spec import parse_pipeline
-from xdsl.utils.exceptions import ArgSpecParseError
-
-from dfc import pipelines
-from dfc.dialects.verify import verify
-from dfc.frontends import may_hold_onnx, read_source
-from dfc.frontends.mlir import parse_mlir
-from dfc.passes import PASSES
-from dfc.runtime.folder import write_file
-from dfc.support.errors import DfcError, SourceError
 from dfc.tools.guard import Version, guarded
 
-_SEPARATOR = "// -----"
+SEPARATOR = "// -----"
 
 
 def _parser() -> argparse.ArgumentParser:
+    from dfc.passes import PASSES, PIPELINES
+
     parser = argparse.ArgumentParser(prog="dfc-opt", description="Run passes on dfc's IR.")
     add = parser.add_argument
-    add("input", nargs="?", default="-", metavar="FILE", help=".mlir, .onnx or .dfc (default: IR on standard input)")
+    add(
+        "input",
+        nargs="?",
+        default="-",
+        metavar="FILE",
+        help=".mlir, .onnx, .dfc or .json (default: IR on standard input)",
+    )
     add(
         "-p",
         "--passes",
         default="",
-        help=f"a list of {', '.join([*pipelines.PIPELINES, *PASSES])}; options go in braces",
+        help=f"a list of {', '.join([*PIPELINES, *PASSES])}; options go in braces",
     )
     add(
         "-t",
@@ -47,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--time-passes", action="store_true", help="print each pass's time on standard error")
     add("--print-op-generic", action="store_true", help="print ops in the generic format")
     add("--print-debuginfo", action="store_true", help="print each op's location")
-    add("--split-input-file", action="store_true", help=f"treat the parts between '{_SEPARATOR}' separately")
+    add("--split-input-file", action="store_true", help=f"treat the parts between '{SEPARATOR}' separately")
     add(
         "--verify-diagnostics",
         "--parsing-diagnostics",
@@ -58,78 +51,9 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _parts(options: argparse.Namespace) -> Iterator[tuple[bytes, int] | None]:
-    """Each piece of IR with its first line, or None for a source of another kind."""
-    if options.input != "-" and Path(options.input).suffix.lower() != ".mlir":
-        yield None
-        return
-    try:
-        content = sys.stdin.buffer.read() if options.input == "-" else Path(options.input).read_bytes()
-    except OSError as error:
-        raise SourceError(f"cannot read it: {error.strerror}", options.input) from None
-    line = 1
-    for part in content.split(_SEPARATOR.encode()) if options.split_input_file else [content]:
-        yield part, line
-        line += part.count(b"\n")
-
-
-def _text(module: ModuleOp, options: argparse.Namespace) -> str:
-    stream = io.StringIO()
-    Printer(stream, print_generic_format=options.print_op_generic, print_debuginfo=options.print_debuginfo).print_op(
-        module
-    )
-    return stream.getvalue() + "\n"
-
-
-def _process(module: ModuleOp, passes: Sequence[ModulePass], options: argparse.Namespace) -> str:
-    for step in passes:
-        start = time.perf_counter()
-        pipelines.run(module, [step])
-        if options.time_passes:
-            print(f"Pass {step.name} took {time.perf_counter() - start:.3f} seconds", file=sys.stderr)
-        verify(module)
-        if options.print_between_passes and step is not passes[-1]:
-            print(f"IR after {step.name}:\n{_text(module, options)}")
-    if options.target == "mlir":
-        return _text(module, options)
-    from dfc.lowering import lower
-
-    files = lower(module, None)
-    if options.target == "report":
-        return files["report.json"].decode()
-    sources = (path for path in files if path.startswith("src/") and not path.endswith(".inc"))
-    return "".join(f"// {path}\n{files[path].decode()}\n" for path in sources)
-
-
-def _reason(error: ArgSpecParseError) -> str:
-    """xDSL draws the list with a marker under the fault, and gives the reason last."""
-    return str(error).splitlines()[-1].strip()
-
-
-def _run(options: argparse.Namespace) -> None:
-    try:
-        passes = [step for spec in parse_pipeline(options.passes) for step in pipelines.expand(spec)]
-    except ArgSpecParseError as error:
-        raise DfcError(f"cannot read the list of passes: {_reason(error)}") from None
-    results: list[str] = []
-    trains = any(step.name == "dfc-differentiate" for step in passes) and may_hold_onnx(Path(options.input))
-    for part in _parts(options):
-        file = "<stdin>" if options.input == "-" else options.input
-        try:
-            module = read_source(Path(file), trains) if part is None else parse_mlir(part[0], file, part[1])
-            results.append(_process(module, passes, options))
-        except DfcError as error:
-            error.place = error.place or file
-            if not options.verify_diagnostics:
-                raise
-            results.append(f"{error.diagnostic}\n")
-    text = f"{_SEPARATOR}\n".join(results)
-    if options.output_file is None:
-        sys.stdout.write(text)
-    else:
-        write_file(options.output_file, text.encode())
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
-    return guarded(lambda: _run(options))
+    def work() -> None:
+        options = _parser().parse_args(arguments)
+        import_module("dfc.tools.opt_command").run(options)
+
+    return guarded(work)

@@ -1,11 +1,15 @@
 """A design's figures, for people."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from __future__ import annotations
 
-from dfc.api import Point
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
 from dfc.runtime.vendor_reports import VendorReport
 from dfc.support.wording import RESOURCE_NAMES, counted, duration, rate, share
+
+if TYPE_CHECKING:
+    from dfc.api import Point
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

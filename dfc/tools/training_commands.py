@@ -6,7 +6,7 @@ from argparse import Namespace
 from math import prod
 from typing import TYPE_CHECKING, Any
 
-from dfc import api
+from dfc.projects import open_project, read_params
 from dfc.runtime.data import check_names, converted
 from dfc.runtime.project import Project
 from dfc.support.arrays import Array
@@ -71,14 +71,14 @@ def _starting_params(options: Namespace, project: Project) -> dict[str, Array]:
     params, tensors = dict[str, Array](), project.manifest.params
     for path in options.params:
         with blaming(path):
-            found = api.read_params(path, project)
+            found = read_params(path, project)
             check_names(list(found), tensors, "param", complete=False)
             params |= {t.name: converted(found[t.name], t, leading=False) for t in tensors if t.name in found}
     return params
 
 
 def train_command(options: Namespace) -> None:
-    project = api.open_project(options.project)
+    project = open_project(options.project)
     with blaming(options.project):
         descent.check_trains(project)
     descent.check_destination(project, options.output)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isfinite
+from typing import Generic, TypeVar
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -17,13 +18,14 @@ from dfc.verification.runs import Data, Runs, checked_outputs
 from dfc.verification.training import TrainingRuns
 
 SOURCE = "source"
+P = TypeVar("P", bound=Project)
 
 
 @dataclass(frozen=True)
-class Verification:
+class Verification(Generic[P]):
     """What a check that passed has shown."""
 
-    design: Project
+    design: P
     invocations: int
     tolerance: float
     errors: dict[str, float]
@@ -33,14 +35,14 @@ class Verification:
 
 
 def check(
-    design: Project,
+    design: P,
     reference: ModuleOp,
     passes: Sequence[ModulePass],
     inputs: Data | None,
     expected: Data | None,
     tolerance: float,
     progress: Callable[[str], None],
-) -> Verification:
+) -> Verification[P]:
     if not (isfinite(tolerance) and tolerance >= 0):
         raise DfcError(f"--tolerance must be a number from 0 up, not {tolerance}")
     if is_vectorised(reference):
