@@ -310,6 +310,13 @@ def resampled(stereo):
     return {"resampled": filtered(upsampled(stereo, 3), 3 * TAPS)[..., ::2], "mean": windows(stereo, 16).mean(-1)}
 
 
+def edge_strength(image):
+    rows = np.pad(image[..., 0], [(0, 0), (0, 0), (1, 1)])
+    left, middle, right = rows[..., :-2], rows[..., 1:-1], rows[..., 2:]
+    edges = abs(np.stack([left - right, left - 2 * middle + right], 1))
+    return {"strength": edges.reshape(-1, 2, 3, 2, 3, 2).max((3, 5)).mean((2, 3))}
+
+
 def residual(a, x, b):
     left = np.einsum("nij,nj->ni", a, x) - b
     return {"error": np.linalg.norm(left, axis=1), "worst": abs(left).argmax(1)}
@@ -319,6 +326,7 @@ MANUAL_MEANINGS = [
     smoothed_power,
     lambda x: {"y": 0.5 * (x[:, 0, ::-2] - x[:, 0, -2::-2])},
     resampled,
+    edge_strength,
     residual,
     lambda x: {"y": lstm_outputs(x)},
     policy_outputs,

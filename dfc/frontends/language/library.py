@@ -15,6 +15,7 @@ from dfc.dialects.blas import Routines
 from dfc.dialects.builder import Builder
 from dfc.dialects.common import shape_of
 from dfc.frontends.language.files import load_array
+from dfc.frontends.language.images import ImageFunctions, Padding, Sizes, as_padding, as_sizes
 from dfc.frontends.language.source import unknown
 from dfc.frontends.language.values import Value, as_floats, as_real, as_string, as_whole, as_wholes
 from dfc.support.arrays import Shape
@@ -37,6 +38,13 @@ def _axis(x: Tensor, axis: int) -> int:
     return axis % rank
 
 
+def _axes(x: Tensor, axes: Sizes | None) -> list[int]:
+    return [
+        _axis(x, axis)
+        for axis in (range(len(_shape(x))) if axes is None else [axes] if isinstance(axes, int) else axes)
+    ]
+
+
 class _SharingBuilder(Builder):
     """Declares each param once, so that the calls of one model share its weights."""
 
@@ -50,7 +58,7 @@ class _SharingBuilder(Builder):
         return self._params[name]
 
 
-class Library:
+class Library(ImageFunctions):
     """Each public method is a function of the language. File names are relative to `folder`."""
 
     def __init__(self, folder: Path, reloadable: bool) -> None:
@@ -157,6 +165,18 @@ class Library:
     def sum(self, x: Tensor, axis: int | None = None) -> Value:
         axes = range(len(_shape(x))) if axis is None else [_axis(x, axis)]
         return self.math.linear(lambda plane: self.builder.reduce("sum", plane, axes), x)
+
+    def mean(self, x: SSAValue, axis: Sizes | None = None) -> Value:
+        axes = _axes(x, axis)
+        return self.builder.map("mul", self.builder.reduce("sum", x, axes), 1 / prod(shape_of(x)[n] for n in axes))
+
+    def max(self, x: SSAValue, axis: Sizes | None = None) -> Value:
+        return self.builder.reduce("maximum", x, _axes(x, axis))
+
+    def take(self, table: SSAValue, index: SSAValue) -> Value:
+        b, rows = self.builder, (shape_of(table) or (0,))[0]
+        index = b.map("floor", index)
+        return b.lookup(table, b.map("if_less", index, 0, b.map("add", index, rows), index))
 
     def argmax(self, x: SSAValue, axis: int | None = None) -> Value:
         if axis is None:
@@ -270,7 +290,7 @@ class Library:
         return self.math.rfft(x)
 
 
-FUNCTION_NAMES = [name for name in vars(Library) if not name.startswith("_")]
+FUNCTION_NAMES = [name for name in (*vars(Library), *vars(ImageFunctions)) if not name.startswith("_")]
 
 
 def look_up(library: Library, name: str) -> tuple[Callable[..., Value], Signature]:
@@ -288,4 +308,8 @@ def convert(builder: Builder, value: Value, annotation: object) -> object:
         return as_string(value)
     if annotation in (Shape, Shape | None):
         return as_wholes(value)
+    if annotation in (Sizes, Sizes | None):
+        return as_sizes(value)
+    if annotation == Padding:
+        return as_padding(value)
     return as_floats(builder, value) if annotation in (Tensor, Tensor | None) else as_real(builder, value)

@@ -22,6 +22,7 @@ from dfc.passes.tile.blocks.bulk import may_have_bulk
 from dfc.passes.tile.floors import floors, weight_bytes
 from dfc.passes.tile.hls_mapping import hls_candidates
 from dfc.passes.tile.image_mapping import has_images, image_candidates
+from dfc.passes.tile.lookups import read_tables
 from dfc.passes.tile.network import write_network
 from dfc.passes.tile.normalise import limit_sources, normalise
 from dfc.passes.tile.plan import Candidate, Tangle
@@ -43,6 +44,7 @@ class Search:
         if not self._graph.outputs:
             raise SourceError("the program has no output")
         self._check_weights()
+        self._read_tables()
         self._floors = floors(self._graph, target)
         self._ops = 0
 
@@ -57,6 +59,10 @@ class Search:
         if needed > room:
             limit = f" (--max-tiles {target.max_tiles})" if target.max_tiles else ""
             raise FitError(f"the weights take {needed:,} bytes, but {what} of the {target.device}{limit} hold {room:,}")
+
+    def _read_tables(self) -> None:
+        if self.target.kind == "hls":
+            read_tables(self._graph, self.target.budget["bram18"] * _BRAM18_BYTES // 8)  # half of the block RAM
 
     def tiled(self, candidate: Candidate) -> ModuleOp:
         module = write_network(self._graph, candidate.plan(), self.target)
@@ -109,6 +115,7 @@ class Search:
             self._graph = read_graph(self._block, unrolls=unrolled)
         graph = self._graph
         if target.kind == "hls":
+            self._read_tables()
             return hls_candidates(graph, normalise(graph, forks=False), target)
         bands = pipeline_candidates(read_graph(self._block), target) if has_stages(graph) and not apart else []
         blocks = block_candidates(read_graph(self._block), target) if may_have_bulk(graph) and not apart else []

@@ -20,6 +20,7 @@ from dfc.passes.vectorize.aie_joins import Joins
 from dfc.passes.vectorize.aie_memory import CoreBuilder, Cursor
 from dfc.passes.vectorize.aie_nest import Nest, jammable, result_addresses
 from dfc.passes.vectorize.aie_updates import result_rows, updates_in_place
+from dfc.passes.vectorize.aie_windows import windowed
 from dfc.passes.writer import replace_body
 from dfc.support.arrays import PAD, Array, distinct, in_rows
 from dfc.support.errors import SourceError
@@ -196,7 +197,12 @@ class CoreTask:
         older = dict(core.known)
         updates = any(nest is compute for nest, _ in self._updates)
         addresses = [result_addresses(compute, start) for start in starts]
-        for part in (part for whole in self._joins.parts(compute, addresses) for part in jammable(whole)):
+        wholes = (
+            n
+            for whole in self._joins.parts(compute, addresses)
+            for n in ([whole] if streams else windowed(core, whole))
+        )
+        for part in (part for whole in wholes for part in jammable(whole)):
             nest = DirectNest(core, part, streams, updates) if streams else Nest(core, part, self.longest, updates)
             self._emit(nest, part.outputs, [stream_of(output, streams) for output in compute.outputs])
         if len(older) > _VECTORS_KEPT:  # later nests load them again, rather than spill what they need

@@ -36,7 +36,7 @@ def _framed(core: CoreBuilder, compute: Compute, table: Array) -> Array:
     """Copy what the windows slide over, if it lacks its border or is in pieces. The windows are never copied."""
     elements = core.elements
     real = elements.where(table, Kind.VARIABLE)
-    if not real.any() or (real.all() and (not is_spatial(compute) or affine_fit(core.addresses(table)))):
+    if not real.any() or (real.all() and (table.ndim - compute.rank < 2 or affine_fit(core.addresses(table)))):
         return table
     frame = frame_of(table, real, compute.rank)
     if frame is None:
