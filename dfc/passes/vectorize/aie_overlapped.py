@@ -181,7 +181,7 @@ class OverlappedTask(CoreTask):
             stores += [(n, addresses[:, slot, : nest.extents[1]]) for slot, n in enumerate(self._outlets[send])]
         if inlets:
             self._separate()
-        Sweep(core, nest, self.longest, inlets).run(stores, outlets)
+        Sweep(core, nest, self.longest, inlets, outlets).run(stores)
         self._worked = True
         for buffer in buffers:
             self._release(buffer)

@@ -82,12 +82,16 @@ def _in_turn(counts: Sequence[int]) -> list[tuple[int, int]]:
 
 
 class Sweep(Nest):
-    def __init__(self, core: CoreBuilder, compute: Compute, longest: int, inlets: Sequence[Inlet]) -> None:
+    def __init__(
+        self, core: CoreBuilder, compute: Compute, longest: int, inlets: Sequence[Inlet], outlets: Sequence[Outlet]
+    ) -> None:
         super().__init__(core, compute, longest)
-        self._inlets, self._free, self._jam = inlets, _free_products(self.exprs), 1
+        self._inlets, self._outlets, self._free, self._jam = inlets, outlets, _free_products(self.exprs), 1
         self._length, trips = max(vector_instructions(self.exprs), len(self.exprs)), compute.extents[0]
         self._trips = [trips, 1, 1]
-        self.looped = [trips > 1 and trips * self._length > min(longest, _LONGEST_STRAIGHT), *[False] * 4]
+        # Straight-line code keeps its stream accesses in order, so each trip would wait for the last one's results.
+        straight = trips * self._length <= min(longest, _LONGEST_STRAIGHT) and not (inlets and outlets)
+        self.looped = [trips > 1 and not straight, *[False] * 4]
 
     def _fuses(self, expr: Expr) -> bool:
         return expr in self._free or super()._fuses(expr)
@@ -142,10 +146,11 @@ class Sweep(Nest):
             for expr, (row, lanes) in places.items()
         }
 
-    def run(self, stores: Sequence[tuple[int, Array]], outlets: Sequence[Outlet]) -> None:
+    def run(self, stores: Sequence[tuple[int, Array]]) -> None:
         """`stores` are results and their addresses."""
         self._prepare()
-        core, patterns = self.core, [(result, self.pattern(addresses)) for result, addresses in stores]
+        core, outlets = self.core, self._outlets
+        patterns = [(result, self.pattern(addresses)) for result, addresses in stores]
 
         def trip(cursor: Cursor, _: Sequence[SSAValue]) -> Sequence[SSAValue]:
             for n, beat in _in_turn([inlet.beats for inlet in self._inlets]):
