@@ -1,14 +1,12 @@
-"""Times the placer on netlists that fill the array: `python -m benchmarks.placement [TEXT]`."""
+"""Placing and routing netlists of up to a whole AI Engine array."""
 
-import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, product
 
 from dfc.hardware.devices import AIE_ARRAYS
 from dfc.hardware.placement import Core, Net, place
 from dfc.hardware.tile_memory import Region
-from dfc.support.errors import FitError
 
 KB = 1024
 Design = tuple[list[Core], list[Net]]
@@ -92,17 +90,10 @@ def shared(nets: Sequence[Net]) -> list[bool]:
     return [len({(ping.tile, ping.offset) for ping, _ in net.halves.values()}) == 1 for net in links]
 
 
-def main(text: str = "") -> None:
-    print("| Netlist | Cores | Tiles | Shared buffers | CPU seconds |\n|---|---|---|---|---|")
-    for name in (name for name in DESIGNS if text in name):
-        (cores, nets), start = DESIGNS[name](), time.process_time()
-        try:
-            place(AIE_ARRAYS["vck190"], cores, nets)
-            result = f"{tiles_used(cores, nets)} | {sum(shared(nets))} of {len(shared(nets))}"
-        except FitError as error:
-            result = f"{error} |"
-        print(f"| {name} | {len(cores)} | {result} | {time.process_time() - start:.1f} |", flush=True)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def rows() -> Iterator[Sequence[str | int]]:
+    yield "Netlist", "Cores", "Tiles", "Shared buffers", "CPU seconds"
+    for name, make in DESIGNS.items():
+        (cores, nets), start = make(), time.process_time()
+        place(AIE_ARRAYS["vck190"], cores, nets)
+        seconds, links = time.process_time() - start, shared(nets)
+        yield name, len(cores), tiles_used(cores, nets), f"{sum(links)} of {len(links)}" * bool(links), f"{seconds:.1f}"

@@ -111,7 +111,7 @@ def _overfull_cut(array: AieArray, streams: _Streams) -> tuple[int, Tile] | None
     for step, room in LINKS.items():
         axis, sign = (0, step[0]) if step[0] else (1, step[1])
         spans = np.array([(sign * ends[0][axis], max(sign * end[axis] for end in ends)) for ends in streams])
-        cuts: Array = np.arange(spans.min(), spans.max() + 1)[:, None]
+        cuts = np.arange(int(spans.min()), int(spans.max()) + 1)[:, None]
         crossing: Array = (spans[:, 0] <= cuts) & (cuts < spans[:, 1])
         if crossing.sum(1).max() > room * (array.columns if axis else array.rows + 1):
             stream = int(np.flatnonzero(crossing[np.argmax(crossing.sum(1))])[-1])

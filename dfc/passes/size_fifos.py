@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from dfc.analysis.design import DesignModel
-from dfc.analysis.links import tile_of
+from dfc.analysis.links import is_shared, tile_of
 from dfc.analysis.memory import buffers_of, in_memory, memory_map
 from dfc.dialects.common import ints, ints_of
 from dfc.hardware.devices import DMA_CHANNELS, VECTOR_BYTES, Tile
@@ -41,12 +41,14 @@ def size_design(model: DesignModel, effort: int = THOROUGH) -> None:
 
 def _place_deep_fifos(model: DesignModel) -> None:
     """Each takes memory, and a DMA channel in both directions, in a tile near its reader."""
-    memories, array, dmas = Memories(), model.target.array, Counter[Tile]()
+    if not any(in_memory(depth) for channel in model.channels for depth in ints_of(channel.depths)):
+        return
+    memories, array, fifos = Memories(), model.target.array, Counter[Tile]()
     for (column, row, offset), size, kind in memory_map(model.module):
         memories.assign(Region(kind, size, offset=offset), [(column, row)])
-        dmas[column, row] += kind == "fifo"
-    for channel in model.channels:
-        dmas.update((at[0], at[1]) for at in {ints_of(acquire.at) for acquire in buffers_of(channel).values()})
+        fifos[column, row] += kind == "fifo"
+    carried = (op for channel in model.channels if not is_shared(channel) for op in buffers_of(channel).values())
+    buffers = Counter((ints_of(op.at)[:2], op.writes) for op in carried)
     everywhere = [(column, row) for column in range(array.columns) for row in range(array.rows)]
     for channel in (channel for channel in model.channels if channel.fifos is None):
         places: list[int] = []
@@ -57,9 +59,10 @@ def _place_deep_fifos(model: DesignModel) -> None:
             for tile in sorted(
                 everywhere, key=lambda t, near=near: distance(t, near) + 4 * (t not in memories.regions)
             ):
-                if dmas[tile] < DMA_CHANNELS and memories.assign(fifo, [tile]):
+                busy = fifos[tile] + max(buffers[tile, False], buffers[tile, True])
+                if busy < DMA_CHANNELS and memories.assign(fifo, [tile]):
                     if memories.lay_out(tile):
-                        dmas[tile] += 1
+                        fifos[tile] += 1
                         places += [*tile, fifo.offset or 0]
                         break
                     memories.regions[tile].remove(fifo)

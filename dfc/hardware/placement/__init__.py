@@ -66,7 +66,9 @@ class _Search:
         grid, array = self._grid, self._grid.array
         first = (array.columns - ceil_div(self._fewest, array.rows)) // 2
         first = max(first - first // 2 * (self._fewest > len(self._netlist.cores)), 0)
-        turns: Array = np.where(grid.columns < first, array.columns - 1 - grid.columns, grid.columns - first)
+        turns = np.array([*range(array.columns - 1, array.columns - 1 - first, -1), *range(array.columns - first)])[
+            grid.columns
+        ]
         return turns * array.rows + np.where(turns % 2, array.rows - 1 - grid.rows, grid.rows)
 
     def _ways(self) -> Iterator[Callable[[], Floorplan]]:
