@@ -125,13 +125,13 @@ def _cosimulation(path: Path, test_bench: Path, model: Mapping[str, Any]) -> Ven
     if not rows:
         raise _damaged(path, "it has no result for Verilog or VHDL")
     status, longest = rows[-1]
-    if found := re.search(r"\bINVOCATIONS = (\d+);", test_bench.read_text(errors="replace")):
+    if found := re.search(r"\bINVOCATIONS = (\d+)(?:, CALLS = 1)?;", test_bench.read_text(errors="replace")):
         modelled = model["latency_cycles"] + (int(found[1]) - 1) * model["interval_cycles"]
         figure = Figure(f"cycles of a call with count = {found[1]}", _number(longest), modelled)
         note = "The modelled figure is one latency, and one interval for each further invocation."
     else:
         figure = Figure("cycles of the longest call", _number(longest))
-        note = "The test bench does not set INVOCATIONS, so the model has no figure for this call."
+        note = "The test bench does not make one call of INVOCATIONS, so the model has no figure for this call."
     warnings = [f"co-simulation did not pass: its status is {status}"] * (status != "Pass")
     return VendorReport("measured in Vitis co-simulation", [path], [figure], note, warnings)
 

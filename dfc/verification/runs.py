@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from dfc.interpreter import interpret
 from dfc.runtime.data import check_names, converted
+from dfc.runtime.lengths import sized_inputs
 from dfc.runtime.manifest import Tensor
 from dfc.runtime.project import Project
 from dfc.support.arrays import Array
@@ -53,7 +54,10 @@ class Runs:
             given = {tensor.name: _random(rng, tensor, count) for tensor in tensors}
         given = _named(given, tensors)
         check_names(list(given), tensors, "input", complete=True)
-        inputs = {tensor.name: converted(given[tensor.name], tensor, leading=True) for tensor in tensors}
+        if design.manifest.frames:
+            inputs, _ = sized_inputs(design.manifest, given)
+        else:
+            inputs = {tensor.name: converted(given[tensor.name], tensor, leading=True) for tensor in tensors}
         counts = {name: len(array) for name, array in inputs.items()}
         if len(set(counts.values())) > 1 or 0 in counts.values():
             raise ProjectError(f"the inputs must have one number of invocations, above 0: {counts}")

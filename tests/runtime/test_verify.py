@@ -1,5 +1,6 @@
 """dfc verify"""
 
+import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,3 +94,11 @@ def test_random_inputs_serve_complex_and_integer_ports(tmp_path):
 def test_a_check_that_would_show_nothing_is_refused(chain, options, message):
     with pytest.raises(dfc.DfcError, match=message):
         dfc.verify(chain, target="hls", goal="area", **options)
+
+
+def test_a_spec_is_checked_and_paced_at_run_time_lengths(tmp_path):
+    kernel = {"blas_op": "scal", "user_name": "k", "type": "float", "extra": {"alpha": 2}}
+    (tmp_path / "spec.json").write_text(json.dumps({"platform": "xilinx_vck190_base_202320_1", "kernels": [kernel]}))
+    x = np.random.default_rng(0).normal(size=(2, 37))
+    design = dfc.verify(tmp_path / "spec.json", target="aie", inputs={"k_x": x}, expected={"k_out": 2 * x}).design
+    assert set(design.pace(65_536, 10**6).latencies) == {design.report["latency_cycles"]}

@@ -22,8 +22,8 @@ la.loop 2 carrying 0() : () -> () {
 
 // -----
 
-// CHECK: diagnostics.mlir:[[# @LINE + 1]]:1: error: Operation la.conv is not registered
-%y = la.conv
+// CHECK: diagnostics.mlir:[[# @LINE + 1]]:1: error: Operation la.sort is not registered
+%y = la.sort
 
 // -----
 
