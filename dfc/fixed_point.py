@@ -32,6 +32,8 @@ def apply(module: ModuleOp, target: str, bits: int | None, calibrate: "Samples |
         raise DfcError("--bits applies only to --target hls")
     if type(bits) is not int or bits not in _BITS:
         raise DfcError(f"--bits must be a whole number from {_BITS[0]} to {_BITS[-1]}, not {bits}")
+    if ops_in(module.body.block, la.UpdateOp):
+        raise DfcError("--bits cannot go with --train, which needs float32; train first, then compile the result")
     if stream.tasks_of(module):
         raise SourceError("--bits needs a program that is not yet tiled, and whose lengths are fixed")
     try:

@@ -49,3 +49,8 @@ def test_freezing_what_lies_behind_a_step_lets_the_rest_train():
 def test_options_that_do_not_fit(sizes, last, options, message):
     with pytest.raises(dfc.DfcError, match=message):
         dfc.load(perceptron(sizes, [], last), **{"train": True} | options)
+
+
+def test_fixed_point_does_not_train():
+    with pytest.raises(dfc.DfcError, match="--bits cannot go with --train"):
+        dfc.compile(perceptron([2, 3], []), target="hls", train=True, bits=8, calibrate={"x": np.ones((4, 2))})
