@@ -10,7 +10,7 @@ import numpy as np
 
 from dfc.analysis.design import Figures
 from dfc.analysis.elements import Locator
-from dfc.analysis.graph import Graph
+from dfc.analysis.graph import Compute, Graph
 from dfc.analysis.windows import is_spatial
 from dfc.dialects.vitis import STREAM_BITS
 from dfc.hardware.hls_operators import Operators
@@ -19,6 +19,7 @@ from dfc.hardware.target import Target
 from dfc.passes.tile.hls_buffers import buffer_areas, port_intake
 from dfc.passes.tile.hls_options import Options, options_of
 from dfc.passes.tile.hls_prices import RESOURCES, Prices
+from dfc.passes.tile.hls_training import Training
 from dfc.passes.tile.layouts import port_lanes
 from dfc.passes.tile.normalise import Unit
 from dfc.passes.tile.plan import Candidate, Piece, Plan
@@ -41,7 +42,7 @@ class _Beam:
     """And the cycle at which it does start, if it streams an image and then waits for each further line."""
     finish: Array
     repeats: Array
-    """The cycles that further trips of loops add."""
+    """The cycles that further trips of loops add, or the update."""
     interval: Array
     busy: Array
     """The cycles of the current task so far."""
@@ -82,18 +83,13 @@ class _Mapper:
             for n in self.made.holding(table):
                 widest[n] = min(widest[n], port_lanes(graph, table))
         self.streams = [is_spatial(nest) and not unit.recurrent for unit in units for nest in unit.computes]
-        self.options = [
-            options_of(
-                graph,
-                nest,
-                self.prices[n],
-                Operators.of(target),
-                widest[n],
-                self.budget,
-                self.streams[n],
-            )
-            for n, nest in enumerate(self.nests)
-        ]
+        operators = Operators.of(target)
+
+        def ways(n: int, nest: Compute) -> Options:
+            return options_of(graph, nest, self.prices[n], operators, widest[n], self.budget, self.streams[n])
+
+        self.options = [ways(n, nest) for n, nest in enumerate(self.nests)]
+        self.training = Training(graph, self.nests, self.options, operators, ways)
         self.fed = [np.zeros_like(options.steps) for options in self.options]
         """For each nest and way, the step that needs the last of its input."""
         self.after_loop = Locator[None]()
@@ -107,6 +103,7 @@ class _Mapper:
         cheapest = np.array(
             [(o.area - o.operators * shares).min(0) for o, shares in zip(self.options, tied, strict=True)]
         )
+        cheapest[list(map(self.training.is_prepaid, range(len(self.nests))))] = 0
         n = 0
         for unit in self.units:
             for stage in range(len(unit.computes)):
@@ -183,7 +180,9 @@ class _Mapper:
         follows = self.streams[n] and unit.loop is None
         earliest = np.where(follows & (~options.reduction_outer), np.maximum(earliest, lead), start)
         busy = lead + options.steps
-        if unit.recurrent:
+        if self.training.adds(n):
+            busy = self.training.busy(n, lead)
+        elif unit.recurrent:
             busy = busy + options.depth + LOOP_OVERHEAD + (beam.busy[:, None] if stage else 0)
             if stage == len(unit.computes) - 1:  # the state is then copied
                 busy = (
@@ -193,12 +192,14 @@ class _Mapper:
                 )
         trips = unit.loop.trips if unit.loop else 1
         finish = np.maximum(beam.finish[:, None], start + options.steps + options.depth)
-        repeats = np.maximum(beam.repeats[:, None], (trips - 1) * busy)
+        repeats = np.maximum(beam.repeats[:, None], (trips - 1) * busy + self.training.update(n, beam.choices))
         interval = np.maximum(beam.interval[:, None], trips * busy)
         at_hand = beam.operators * (stage > 0)
         area = beam.area[:, None] + options.area + buffers - np.minimum(at_hand[:, None], options.operators)
+        area = area - self.training.refund(n, beam.choices)
         shares = np.moveaxis(area / self.budget, 2, 0)
         excess = np.max([share + need for share, need in zip(shares, still_needed / self.budget, strict=True)], 0)
+        excess = np.where(self.training.allowed(n, beam.choices), excess, np.inf)
         late = interval / (target.max_interval or np.inf)
         # If nothing meets the limits, carry on with the nearest, so that the error can name it.
         fits = excess <= max(excess.min(), 1)

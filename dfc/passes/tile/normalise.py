@@ -34,6 +34,9 @@ def normalise(graph: Graph, forks: bool, staged: bool = False) -> list[Unit]:
     """
     _copy_at_edges(graph, staged)
     if not forks:
+        # A port is narrow, and a layer must not be narrow for the sake of its export.
+        for port in (port for port in graph.outputs if port.role is not None):
+            port.elements = _copied(graph, port.elements, graph.body, port.location)
         _fork_ports(graph)
     if not staged:
         order_streams(graph)
