@@ -66,10 +66,9 @@ class _Search:
         grid, array = self._grid, self._grid.array
         first = (array.columns - ceil_div(self._fewest, array.rows)) // 2
         first = max(first - first // 2 * (self._fewest > len(self._netlist.cores)), 0)
-        turns = np.array([*range(array.columns - 1, array.columns - 1 - first, -1), *range(array.columns - first)])[
-            grid.columns
-        ]
-        return turns * array.rows + np.where(turns % 2, array.rows - 1 - grid.rows, grid.rows)
+        turns = [*range(array.columns - 1, array.columns - 1 - first, -1), *range(array.columns - first)]
+        places = ((turns[column], row) for column, row in grid.tiles)
+        return np.array([turn * array.rows + (array.rows - 1 - row if turn % 2 else row) for turn, row in places])
 
     def _ways(self) -> Iterator[Callable[[], Floorplan]]:
         grid, netlist = self._grid, self._netlist

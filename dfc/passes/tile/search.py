@@ -33,6 +33,8 @@ from dfc.support.errors import FitError, SourceError
 _TRIALS, _TRIAL_OPS = 6, 28_000
 """Once a design fits, the search stops before it would pass either."""
 _MOST_TRIALS, _MOST_OPS = 24, 120_000
+_OPS_OF_A_COPY = 45
+"""A task that is like another has next to no ops, but takes as long to write, place and time as this many."""
 _RULED_OUT = 1.2
 _MOST_UNROLLED_NESTS = 128
 _BRAM18_BYTES = 2048
@@ -73,7 +75,8 @@ class Search:
         """Raises FitError if the design cannot be built."""
         module = self.tiled(candidate)
         vectorize(module)
-        self._ops += sum(1 for _ in module.walk())
+        copies = sum(task.like is not None for task in stream.tasks_of(module))
+        self._ops += sum(1 for _ in module.walk()) + _OPS_OF_A_COPY * copies
         if self.target.kind == "aie":
             place_design(module)
         model = DesignModel(module)
