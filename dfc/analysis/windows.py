@@ -27,6 +27,15 @@ def is_spatial(nest: Compute) -> bool:
     return len(nest.extents) > 2
 
 
+def usual_strides(places: Array, known: Array) -> Shape:
+    """How far each loop mostly moves through `places`, among the `known` entries."""
+    strides: list[int] = []
+    for loop in range(places.ndim):
+        steps = np.diff(places, axis=loop)[np.delete(known, 0, loop) & np.delete(known, -1, loop)]
+        strides.append(abs(int(np.partition(steps, steps.size // 2)[steps.size // 2])) if steps.size else 0)
+    return tuple(strides)
+
+
 def _slide(table: Array, real: Array, outer: int, inner: int) -> tuple[int, int] | None:
     """The steps that these two loops take along one axis, if they share one."""
     pairs, known = (np.moveaxis(array, (outer, inner), (-2, -1)) for array in (table, real))

@@ -10,9 +10,10 @@ from math import prod
 
 import numpy as np
 
-from dfc.analysis.elements import Locator
+from dfc.analysis.elements import Kind, Locator
 from dfc.analysis.expression import Expr, walk
 from dfc.analysis.graph import Compute, Graph
+from dfc.analysis.windows import frame_of, is_spatial, usual_strides
 from dfc.hardware import aie_core
 from dfc.hardware.devices import CORE_STREAMS, HEAP_BYTES, LANES, STACK_BYTES, SYNC_BYTES
 from dfc.passes.vectorize.aie_math import expand
@@ -74,6 +75,16 @@ def _with_lanes(graph: Graph, nest: Compute, made: Locator[int]) -> Compute:
         for table in nest.reads:
             if table.shape[loop] > 1 and not graph.elements.is_fixed(table) and made.owners(table).min() >= 0:
                 count += 2 * table.size * int(abs(np.median(np.diff(made.positions(table), axis=loop))) != 1)
+            elif (
+                table.shape[loop] > 1
+                and is_spatial(nest)
+                and (real := graph.elements.where(table, Kind.VARIABLE)).any()
+            ):
+                places = made.positions(table) if made.holding(table) else table
+                scattered = usual_strides(places, real)[loop] != 1 and (
+                    not real.all() or frame_of(table, real, nest.rank)
+                )
+                count += 2 * table.size * bool(scattered)
         return count + (5 * LANES * prod(nest.shape) if loop >= nest.rank and prod(nest.shape) > 1 else 0)
 
     along = min(nest.rank - 1, len(nest.extents) - 1, key=cost)

@@ -7,6 +7,7 @@ from math import gcd, prod
 
 import numpy as np
 
+from dfc.analysis.windows import usual_strides
 from dfc.hardware.hls_storage import Resources, array_cost, best_storage, multiplexer_luts
 from dfc.support.arrays import Array, Shape, affine_table, ceil_div, next_power_of_two
 
@@ -26,11 +27,7 @@ class Scan:
     @staticmethod
     def of(places: Array, known: Array, rank: int) -> "Scan":
         """`places` are the positions of the `known` entries in the stream. Irregular ones give their usual stride."""
-        strides: list[int] = []
-        for loop in range(places.ndim):
-            steps = np.diff(places, axis=loop)[np.delete(known, 0, loop) & np.delete(known, -1, loop)]
-            strides.append(abs(int(np.partition(steps, steps.size // 2)[steps.size // 2])) if steps.size else 0)
-        return Scan(places.shape, tuple(strides), rank, int(places[known].max()) + 1, not known.all())
+        return Scan(places.shape, usual_strides(places, known), rank, int(places[known].max()) + 1, not known.all())
 
     def _moves(self, unroll: Shape, loops: range) -> list[int]:
         return [unroll[n] * self.strides[n] for n in loops if unroll[n] < self.extents[n]]

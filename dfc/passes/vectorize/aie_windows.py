@@ -8,7 +8,7 @@ import numpy as np
 from dfc.analysis.elements import Kind
 from dfc.analysis.expression import retable
 from dfc.analysis.graph import Compute
-from dfc.analysis.windows import Frame, frame_of, is_spatial
+from dfc.analysis.windows import Frame, frame_of, is_spatial, usual_strides
 from dfc.hardware.devices import LANES
 from dfc.passes.vectorize.aie_memory import CoreBuilder
 from dfc.passes.vectorize.aie_nest import lane_loop
@@ -39,8 +39,9 @@ def _framed(core: CoreBuilder, compute: Compute, table: Array) -> Array:
     if not real.any() or (real.all() and (table.ndim - compute.rank < 2 or affine_fit(core.addresses(table)))):
         return table
     frame = frame_of(table, real, compute.rank)
-    if frame is None:
+    if frame is None and not is_spatial(compute):
         return table
+    frame = frame or _apart(table, usual_strides(core.addresses(table), real))
     places = _lay_out(frame, core.addresses(frame.elements), elements.where(frame.elements, Kind.VARIABLE))
     # A spare row lets a window that starts in the last one load two.
     rows = np.full((places.max() // LANES + 2, LANES), PAD, table.dtype)
@@ -51,12 +52,20 @@ def _framed(core: CoreBuilder, compute: Compute, table: Array) -> Array:
     return copies.ravel()[places[affine_table(0, frame.strides, table.shape)]]
 
 
+def _apart(table: Array, strides: Shape) -> Frame:
+    """Windows that do not overlap are their own frame, in the order in which they lie in memory."""
+    loops = sorted(range(table.ndim), key=lambda loop: (0 < strides[loop] < LANES, -strides[loop]))
+    steps = {loop: prod(table.shape[inner] for inner in loops[n + 1 :]) for n, loop in enumerate(loops)}
+    pixel = prod(extent for extent, stride in zip(table.shape, strides, strict=True) if 0 < stride < LANES)
+    return Frame(table.transpose(loops).ravel(), tuple(steps[loop] for loop in range(table.ndim)), pixel, pixel)
+
+
 def _lay_out(frame: Frame, addresses: Array, real: Array) -> Array:
     """A position for each element of the frame, in the lane that it has now, so that whole rows can be copied."""
     pixels = addresses.reshape(-1, frame.pixel)[real.reshape(-1, frame.pixel).all(1)]
     if len(pixels) and (pixels % LANES == pixels[0] % LANES).all():
         rows = np.unique(pixels[0] // LANES, return_inverse=True)[1]
-        if np.unique(pixels[0]).size == frame.pixel and (len(pixels) > 1 or frame.pixel > 1):
+        if np.unique(pixels[0]).size == frame.pixel and (len(pixels) > 1 or frame.pixel > 1 or frame.line == 1):
             starts = np.arange(addresses.size // frame.pixel)[:, None] * (rows.max() + 1)
             return ((starts + rows) * LANES + pixels[0] % LANES).ravel()
     first = int(real.argmax())
