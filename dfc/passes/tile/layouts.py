@@ -72,5 +72,8 @@ def hls_layout(graph: Graph, uses: Uses) -> Array:
     visited, when = table.ravel()[order], steps.ravel()[order]
     firsts = np.unique(visited, return_index=True)[1]
     width = min(int(np.unique(when[firsts[visited[firsts] != PAD]], return_counts=True)[1].max()), most)
+    # A butterfly reads several parts of a port at once.
+    if all(user is nest for user, _ in uses) and sum(part.size for _, part in uses) == _everything(uses).size:
+        width = min(width * len(uses), most)
     rows = in_rows(distinct(visited) if _one_to_one(uses) else _everything(uses), width)
     return widened(rows, next_power_of_two(width))

@@ -11,7 +11,7 @@ from dfc.hardware.devices import MEMORY_BYTES
 from dfc.hardware.target import Target
 from dfc.support.errors import FitError
 
-_BRAM18_BYTES, _LUT_BYTES, _COMPLEX_BYTES = 2048, 8, 8
+BRAM18_BYTES, _LUT_BYTES, _COMPLEX_BYTES = 2048, 8, 8
 
 
 def room(target: Target) -> tuple[int, str]:
@@ -19,7 +19,7 @@ def room(target: Target) -> tuple[int, str]:
     if target.kind == "aie":
         size, what = target.budget["tiles"] * MEMORY_BYTES, f"{target.budget['tiles']} tiles"
     else:
-        size = target.budget["bram18"] * _BRAM18_BYTES + target.budget["lut"] * _LUT_BYTES
+        size = target.budget["bram18"] * BRAM18_BYTES + target.budget["lut"] * _LUT_BYTES
         what = "the usable block RAM and LUTs"
     limit = f" (--max-tiles {target.max_tiles})" if target.max_tiles else ""
     return size, f"{what} of the {target.device}{limit} hold {size:,}"

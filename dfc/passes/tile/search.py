@@ -10,7 +10,7 @@ from dfc.analysis.design import DesignModel
 from dfc.analysis.reader import read_graph
 from dfc.dialects import stream
 from dfc.dialects.common import ints, ops_in
-from dfc.hardware.devices import CORE_STREAMS, MEMORY_BYTES
+from dfc.hardware.devices import CORE_STREAMS
 from dfc.hardware.fifo_sizing import QUICK
 from dfc.hardware.target import Target
 from dfc.passes.place import place_design
@@ -27,6 +27,7 @@ from dfc.passes.tile.network import write_network
 from dfc.passes.tile.normalise import limit_sources, normalise
 from dfc.passes.tile.plan import Candidate, Tangle
 from dfc.passes.tile.ranking import Trial, area, choose, excesses, next_candidate, overshoot, refusal
+from dfc.passes.tile.room import BRAM18_BYTES, room
 from dfc.passes.vectorize import vectorize
 from dfc.support.errors import FitError, SourceError
 
@@ -37,7 +38,6 @@ _OPS_OF_A_COPY = 45
 """A task that is like another has next to no ops, but takes as long to write, place and time as this many."""
 _RULED_OUT = 1.2
 _MOST_UNROLLED_NESTS = 128
-_BRAM18_BYTES = 2048
 
 
 class Search:
@@ -51,20 +51,14 @@ class Search:
         self._ops = 0
 
     def _check_weights(self) -> None:
-        target, needed = self.target, weight_bytes(self._graph)
-        if target.kind == "aie":
-            room, what = target.budget["tiles"] * MEMORY_BYTES, f"{target.budget['tiles']} tiles"
-        else:
-            room = target.budget["bram18"] * _BRAM18_BYTES + target.budget["lut"] * 8
-            what = "the usable block RAM and LUTs"
-        self._crowding = f"; the weights alone take {needed:,} of {room:,} bytes" * (2 * needed > room)
-        if needed > room:
-            limit = f" (--max-tiles {target.max_tiles})" if target.max_tiles else ""
-            raise FitError(f"the weights take {needed:,} bytes, but {what} of the {target.device}{limit} hold {room:,}")
+        needed, (size, clause) = weight_bytes(self._graph), room(self.target)
+        self._crowding = f"; the weights alone take {needed:,} of {size:,} bytes" * (2 * needed > size)
+        if needed > size:
+            raise FitError(f"the weights take {needed:,} bytes, but {clause}")
 
     def _read_tables(self) -> None:
         if self.target.kind == "hls":
-            read_tables(self._graph, self.target.budget["bram18"] * _BRAM18_BYTES // 8)  # half of the block RAM
+            read_tables(self._graph, self.target.budget["bram18"] * BRAM18_BYTES // 8)  # half of the block RAM
 
     def tiled(self, candidate: Candidate) -> ModuleOp:
         module = write_network(self._graph, candidate.plan(), self.target)

@@ -9,6 +9,7 @@ from dfc.analysis.elements import Kind, Locator, substitute
 from dfc.analysis.expression import retable
 from dfc.analysis.graph import Compute, Graph
 from dfc.analysis.windows import frame_of, is_spatial
+from dfc.passes.tile.butterflies import order_around_butterflies
 from dfc.support.arrays import Array, distinct
 
 
@@ -21,8 +22,9 @@ def permute_loops(nest: Compute, order: Sequence[int]) -> None:
 def order_streams(graph: Graph) -> None:
     """An input's elements are numbered anew, since the later steps send them by rising number."""
     elements, wanted = graph.elements, Locator[None]()
+    ordered = order_around_butterflies(graph, wanted)
     for nest in reversed(graph.body):
-        if not isinstance(nest, Compute) or graph.is_fixed(nest) or nest.unroll:
+        if not isinstance(nest, Compute) or graph.is_fixed(nest) or nest.unroll or nest in ordered:
             continue
         scans = nest.reduction is not None and nest.rank > 1 and is_spatial(nest)
         if not scans and not (wanted.holders and _follow(nest, wanted) and nest.reduction is None):

@@ -1,0 +1,53 @@
+"""Has the element-wise nests around a transform follow the order of its butterflies, which the host then sorts."""
+
+import numpy as np
+
+from dfc.analysis.elements import Locator
+from dfc.analysis.expression import retable
+from dfc.analysis.graph import Compute, Graph
+from dfc.support.arrays import Array, distinct
+
+_FEWEST_RESULTS = 4
+_NEVER = 1 << 30
+
+
+def _operands(graph: Graph, nest: Compute) -> list[Array]:
+    return [table for table in nest.reads if table.shape == nest.extents and not graph.elements.is_fixed(table)]
+
+
+def _is_butterfly(graph: Graph, nest: Compute) -> bool:
+    """Whether it makes several results from several parts of one tensor."""
+    tensors = [tensor.start for table in _operands(graph, nest) for tensor in graph.elements.tensors(table)]
+    return len(nest.outputs) >= _FEWEST_RESULTS and len({*tensors}) < len(tensors)
+
+
+def _sort(nest: Compute, times: Array) -> None:
+    """Have each loop visit its indices by their earliest time."""
+    for loop in range(nest.rank):
+        order = np.argsort(np.moveaxis(times, loop, 0).reshape(nest.extents[loop], -1).min(1), kind="stable")
+        nest.exprs = retable(nest.exprs, lambda t, n=loop, o=order: t.take(o, n) if t.shape[n] > 1 else t)
+        nest.outputs = [output.take(order, loop) for output in nest.outputs]
+
+
+def order_around_butterflies(graph: Graph, wanted: Locator[None]) -> set[Compute]:
+    """Notes in `wanted` the order in which to deliver operands, and gives the nests whose order is settled."""
+    nests = [each for each in graph.body if isinstance(each, Compute) and not (each.reduction or each.unroll)]
+    butterflies = {nest for nest in nests if _is_butterfly(graph, nest)}
+    settled, made = set(butterflies), Locator[None]()
+    for nest in nests if butterflies else ():
+        table = next((table for table in _operands(graph, nest) if made.owners(table).min() >= 0), None)
+        if table is not None and nest not in butterflies:
+            _sort(nest, made.positions(table))
+            settled.add(nest)
+        if nest in settled:
+            made.define(np.stack(nest.outputs, -1), None)
+    for nest in reversed(nests) if butterflies else ():
+        times = [np.where(wanted.owners(output) < 0, _NEVER, wanted.positions(output)) for output in nest.outputs]
+        if nest not in butterflies and np.min(times) < _NEVER:
+            _sort(nest, np.min(times, 0))
+        elif nest not in butterflies:
+            continue
+        settled.add(nest)
+        if operands := _operands(graph, nest):
+            wanted.define(distinct(np.stack(operands, -1)), None)
+    return settled
