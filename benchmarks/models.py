@@ -40,6 +40,23 @@ def perceptron(sizes, activation="Relu"):
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), function
 
 
+def quantised(model, bits):
+    """A copy of a perceptron with a QONNX quantiser on each operand of its layers."""
+    graph, nodes = model.graph, []
+    constants = [numpy_helper.from_array(np.float32(value), name) for name, value in (("zero", 0), ("bits", bits))]
+    for node in graph.node:
+        node = type(node).FromString(node.SerializeToString())
+        for n, (name, size) in enumerate(zip(node.input, (4, 1, 1), strict=True) if node.op_type == "Gemm" else ()):
+            signed = int(n > 0 or name == "x")
+            constants.append(numpy_helper.from_array(np.float32(size / 2 ** (bits - signed)), f"{name}_scale"))
+            operands, node.input[n] = [name, f"{name}_scale", "zero", "bits"], f"{name}_q"
+            options = {"signed": signed, "narrow": 0, "domain": "qonnx.custom_op.general"}
+            nodes.append(helper.make_node("Quant", operands, [f"{name}_q"], **options))
+        nodes.append(node)
+    graph = helper.make_graph(nodes, "quantised", graph.input, graph.output, [*graph.initializer, *constants])
+    return helper.make_model(graph, opset_imports=model.opset_import, ir_version=8)
+
+
 def cell(folder, kind, inputs, hidden, reset_after=False):
     """A .dfc file, and a function that runs it in float64."""
     rng, rows = np.random.default_rng(0), GATES[kind] * hidden

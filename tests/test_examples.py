@@ -15,6 +15,13 @@ def test_the_demo_runs_both_targets(tmp_path):
     assert (tmp_path / "hls/src/top.cpp").exists()
 
 
+def test_the_quantised_classifier_is_exact():
+    done = subprocess.run([sys.executable, EXAMPLES / "quantised_classifier/run.py"], capture_output=True, text=True)
+    assert "from the trained model's: 0\n" in done.stdout, done.stderr
+    assert float(re.search(r"events: (\S+)%", done.stdout)[1]) > 85
+    assert "interval 1\n" in done.stdout
+
+
 def test_xor_is_learnt(tmp_path):
     command = [sys.executable, EXAMPLES / "xor/run.py", "--target", "aie", "-o", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)

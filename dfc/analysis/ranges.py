@@ -76,9 +76,10 @@ class Ranges:
         """The bounds if the result's type were wide enough; None if they are unknown or huge."""
         elements = self._graph.elements
         if expr.op == "literal":
-            return (np.asarray(int(expr.value)),) * 2
+            return np.asarray(int(expr.value)), np.asarray(int(expr.value))
         if expr.op == "read":
-            return (elements.values(expr.table).astype(LONG),) * 2 if elements.is_constant(expr.table) else None
+            values = elements.values(expr.table).astype(LONG) if elements.is_constant(expr.table) else None
+            return None if values is None else (values, values)
         if expr.op == "pick":
             return np.asarray(int(expr.entries.min())), np.asarray(int(expr.entries.max()))
         if self.dtype(expr.args[0]) == F32 or expr.op == "product":

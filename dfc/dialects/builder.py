@@ -86,6 +86,16 @@ class Builder:
         values = [value if isinstance(value, SSAValue) else self.constant(value) for value in operands]
         return self.add(lambda: la.MapOp(function, *values))[0]
 
+    @property
+    def is_quantised(self) -> bool:
+        """Whether it has a quantiser so far. A float's last bit can then decide a whole step."""
+        return any(isinstance(op, la.QuantiseOp) for op in self.module.ops)
+
+    def averaged(self, total: SSAValue, count: ArrayLike) -> SSAValue:
+        """A product is quicker, but only a quotient rounds as other runtimes do."""
+        exact = self.is_quantised
+        return self.map("div" if exact else "mul", total, self.constant(count if exact else np.divide(1, count)))
+
     def matmul(self, lhs: SSAValue, rhs: SSAValue) -> SSAValue:
         return self.add(lambda: la.MatMulOp(lhs, rhs))[0]
 

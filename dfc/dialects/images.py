@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 from xdsl.ir import SSAValue
 from xdsl.utils.exceptions import VerifyException
 
@@ -50,6 +49,4 @@ def average_pool(builder: Builder, image: SSAValue, sliding: Sliding, counted: S
     (sums,) = builder.add(lambda: la.PoolOp("sum", image, sliding))
     counted = counted or (0,) * len(sliding.pads)
     rest = replace(sliding, pads=tuple(whole - part for whole, part in zip(sliding.pads, counted, strict=True)))
-    return builder.map(
-        "mul", sums, builder.constant(np.divide(1, narrowed(rest.coverage(grown(shape_of(image)[2:], counted)))))
-    )
+    return builder.averaged(sums, narrowed(rest.coverage(grown(shape_of(image)[2:], counted))))

@@ -211,7 +211,9 @@ def _encoded(item: object) -> dict[str, object]:
     """A layout is written as runs, [first, count], of consecutive numbers or of padding."""
     found = {key: value for key, value in vars(item).items() if value is not None}
     if "format" in found:
-        found["format"] = {key: np.asarray(value).tolist() for key, value in vars(found["format"]).items()}
+        found["format"] = {
+            key: np.asarray(value).tolist() for key, value in vars(cast("Format", found["format"])).items()
+        }
     if "layout" in found:
         layout: Array = found["layout"]
         breaks = np.not_equal(layout[1:], np.where(np.equal(layout[:-1], PAD), PAD, layout[:-1] + 1))

@@ -6,7 +6,6 @@ from math import prod
 import numpy as np
 from xdsl.ir import SSAValue
 
-from dfc.dialects import la
 from dfc.frontends.onnx.movement import gathered, moved
 from dfc.frontends.onnx.node import Node, Value, handles, on_device, shape_of_value
 from dfc.support.errors import SourceError
@@ -48,8 +47,8 @@ def _batch_normalization(node: Node) -> Value:
     b, shape = node.builder, node.shape(0)
     gain, bias, mean, variance = (b.reshape(node.tensor(n), shape[1:2] + (1,) * len(shape[2:])) for n in range(1, 5))
     spread = b.map("sqrt", b.map("add", variance, node.attribute("epsilon", 1e-5)))
-    if any(isinstance(op, la.QuantiseOp) for op in b.module.ops):
-        # The last bit can decide a quantiser's step, so these are the very operations of ONNX Runtime.
+    if b.is_quantised:
+        # These are the very operations of ONNX Runtime.
         scale = b.map("mul", b.map("div", 1, spread), gain)
         return b.map("add", b.map("mul", node.tensor(0), scale), b.map("sub", bias, b.map("mul", mean, scale)))
     return b.map("add", b.map("mul", b.map("sub", node.tensor(0), mean), b.map("div", gain, spread)), bias)

@@ -29,7 +29,7 @@ def _reduce(node: Node) -> Value:
         terms = b.map("abs", x) if name == "L1" else b.map("mul", x, x) if name in ("L2", "SumSquare") else x
         result = b.reduce(_KINDS.get(node.proto.op_type, "sum"), terms, axes)
     if name == "Mean":
-        result = b.map("mul", result, 1 / prod(node.shape(0)[axis] for axis in axes))
+        result = b.averaged(result, prod(node.shape(0)[axis] for axis in axes))
     elif name in ("L2", "LogSum"):
         result = b.map("sqrt" if name == "L2" else "log", result)
     return _kept(node, result, axes) if node.attribute("keepdims", 1) else result

@@ -75,7 +75,7 @@ def _pool(node: Node) -> Value:
 def _global_pool(node: Node) -> Value:
     b, shape, extents, averages = node.builder, node.shape(0), _extents(node), "Average" in node.proto.op_type
     pooled = b.reduce("sum" if averages else "maximum", node.tensor(0), range(2, len(shape)))
-    return b.reshape(b.map("mul", pooled, 1 / prod(extents)) if averages else pooled, shape[:2] + (1,) * len(extents))
+    return b.reshape(b.averaged(pooled, prod(extents)) if averages else pooled, shape[:2] + (1,) * len(extents))
 
 
 @handles("Pad")

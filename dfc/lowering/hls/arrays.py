@@ -1,5 +1,7 @@
 """The declaration of an array in HLS, with its storage."""
 
+from math import prod
+
 from xdsl.ir import Operation, SSAValue
 
 from dfc.analysis.widths import Widths
@@ -9,7 +11,7 @@ from dfc.lowering.c_printer import CPrinter, initialiser, literals
 from dfc.lowering.hls.integers import integer_type
 from dfc.support.arrays import Array
 
-_LONGEST_INLINE_ARRAY = 8
+_LONGEST_INLINE_ARRAY, _LONGEST_TYPED_ARRAY = 8, 128
 
 
 def element_type(value: SSAValue, widths: Widths | None = None) -> str:
@@ -18,10 +20,18 @@ def element_type(value: SSAValue, widths: Widths | None = None) -> str:
     return "float" if dtype_of(kind) == F32 else integer_type((widths or Widths()).of(value))
 
 
+def is_long_table(array: kernel.ArrayOp) -> bool:
+    """Whether it has so many integer constants that C simulation should hold them as plain ones."""
+    integers = dtype_of(array.result) != F32 and not array.is_written and not users(array.result, kernel.TableOp)
+    return integers and prod(shape_of(array.result)) > _LONGEST_TYPED_ARRAY
+
+
 def declare(printer: CPrinter, array: kernel.ArrayOp, name: str, contents: Array | None, stem: str) -> dict[str, str]:
     """Gives the file that holds long contents. Its name starts with `stem`."""
     (rows, lanes), files = shape_of(array.result), dict[str, str]()
-    head = f"static {'' if array.is_written else 'const '}{element_type(array.result)} {name}[{rows}][{lanes}]"
+    element = element_type(array.result)
+    element = f"dfc::stored<{element}>" if is_long_table(array) else element
+    head = f"static {'' if array.is_written else 'const '}{element} {name}[{rows}][{lanes}]"
     if contents is None:
         printer.line(f"{head} = {{}};")
     elif contents.size <= _LONGEST_INLINE_ARRAY:

@@ -17,7 +17,7 @@ from dfc.dialects.ports import port_type
 from dfc.lowering.c_printer import COUNTERS, CPrinter, grouped, linear, literals
 from dfc.lowering.edge import Edge
 from dfc.lowering.hls import integers
-from dfc.lowering.hls.arrays import declare, element_type
+from dfc.lowering.hls.arrays import declare, element_type, is_long_table
 from dfc.lowering.hls.lanes import LANE, Lanes, subscript
 from dfc.support.errors import SourceError
 from dfc.support.integers import Range
@@ -171,6 +171,8 @@ class ProcessPrinter(CPrinter):
                 vectors[op.result] = Lanes(self.row(op), np.arange(lanes_of(op.array)))
                 if _overwritten(op):
                     vectors[op.result] = self._kept(op.result, "old", self._read(op.result))
+                elif isinstance(array := op.array.owner, kernel.ArrayOp) and is_long_table(array):
+                    vectors[op.result] = self._kept(op.result, "row", self._read(op.result))
             case kernel.StoreOp():
                 self._assign(
                     Lanes(self.row(op), np.arange(lanes_of(op.array))), self._read(op.value), lanes_of(op.array)

@@ -16,6 +16,7 @@ from dfc.support.integers import Range
 
 _FLOAT_BITS = 24
 _WIDEST_OPERAND = 48
+_GUARD_BITS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,11 +111,16 @@ class Arithmetic:
         integers = self.integers
         if not isinstance(value, Fixed):
             return integers.constant(np.rint(value / scale))
-        ratio, offset, places = value.scale / scale, value.offset / scale + 0.5, 0
+        q, ratio, offset, places = value.q, value.scale / scale, value.offset / scale + 0.5, 0
         if not is_whole(ratio, self._tolerance):
-            most = min(self.held(value).bits + 2, 30 - int(np.frexp(np.abs(ratio).max())[1]))
+            mantissas, exponents = np.frexp(ratio)
+            if (np.abs(mantissas) != 0.5).any() or exponents.min() < exponents.max():
+                # Bits far below the result's last would only widen the multiplier.
+                dropped = max(-int(np.frexp(np.abs(ratio).max())[1]) - _GUARD_BITS, 0)
+                q, ratio = integers.op("shift_right", q, dropped), ratio * 2.0**dropped
+            most = min(integers.ranges.bits(q) + 2, 30 - int(np.frexp(np.abs(ratio).max())[1]))
             places = fraction_bits([ratio], most, self._tolerance) or max(most, 0)
-        product = integers.op("mul", value.q, np.rint(ratio * 2.0**places))
+        product = integers.op("mul", q, np.rint(ratio * 2.0**places))
         q = integers.op("shift_right", integers.op("add", product, np.floor(offset * 2.0**places)), places)
         return integers.clip(q, np.floor(value.low / scale + 0.5), np.floor(value.high / scale + 0.5))
 
@@ -135,6 +141,9 @@ class Arithmetic:
         places = fraction_bits(ratios, most, 2.0 ** (1 - _FLOAT_BITS) if not is_whole(np.log2(scale)) else 0.0)
         worst = max(abs(end) for value in values for end in self.extremes(value))
         coarsest = step_for(worst, 1 << _WIDEST_OPERAND) if worst else 0.0
+        shifts = all(is_whole(np.log2((each / scale)[np.isfinite(each / scale)])) for each in scales)
+        if self.bits is not None and not shifts:
+            return self.integers.spread(max(step_for(finest, 2), coarsest))  # then powers of two need only a shift
         return self.integers.spread(np.maximum(scale / 2.0 ** (most if places is None else places), coarsest))
 
     def plain(self, value: Number) -> Fixed:
@@ -185,7 +194,7 @@ class Arithmetic:
                 scale = scale.min(tuple(range(integers.rank, scale.ndim)), keepdims=True)
                 scale = scale if is_whole(term.scale / scale) else np.minimum(scale, fine)
             return Fixed(integers.op(kind, self.scaled(term, scale)), scale)
-        return Fixed(integers.op(kind, term.q), *arrays)
+        return Fixed(integers.op(kind, term.q), arrays[0], arrays[1], arrays[2], arrays[3])
 
     def word(self, value: Fixed) -> Fixed:
         """Fit to be stored: an i32 with no limits left to apply, and a scale that is nowhere zero."""
@@ -207,6 +216,11 @@ class Arithmetic:
         return self.saturated(value, exact if exact.min() >= scale else scale, held)
 
     def saturated(self, value: Fixed, scale: Array, held: Range) -> Fixed:
+        if self.held(value).bits > _WIDEST_OPERAND - 8 and value.scale.all():
+            # The worst case of a quotient is so far off that its product with a factor would not fit.
+            reach = np.ceil(((2 * held.magnitude * scale + np.abs(value.offset)) / np.abs(value.scale)).max())
+            if reach * 256 < self.held(value).magnitude:
+                value = replace(value, q=self.integers.clip(value.q, -reach, reach))
         return Fixed(self.integers.clip(self.scaled(value, scale), *held, "saturate"), scale, seen=value.seen)
 
 

@@ -88,10 +88,10 @@ class Integers:
             raise NotInteger("a sum needs over 62 bits")
         return self._shortened(long)
 
-    def clip(self, value: Expr, low: ArrayLike, high: ArrayLike, function: str = "clip") -> Expr:
+    def clip(self, value: Expr, low: Array | float, high: Array | float, function: str = "clip") -> Expr:
         """A limit that `value` cannot pass, such as an infinite one, costs nothing."""
         held = self.ranges.of(value)
-        low, high = np.maximum(low, held.low), np.minimum(high, held.high)
+        low, high = (np.asarray(np.clip(end, np.asarray(low), np.asarray(high))) for end in held)
         raises, lowers = (low > held.low).any(), (high < held.high).any()
         if (raises and lowers) or (function == "saturate" and (raises or lowers)):
             return self.op(function, value, low, high)
