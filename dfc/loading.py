@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Unpack
+from typing import TYPE_CHECKING, TypeAlias, Unpack, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -13,7 +14,7 @@ from dfc.dialects.verify import verify, verify_parsed
 from dfc.frontends import may_hold_onnx, read_source
 from dfc.frontends.state import carry_state
 from dfc.options import LoadOptions, check_known
-from dfc.support.errors import SourceError
+from dfc.support.errors import DfcError, SourceError
 from dfc.training.options import differentiate
 
 if TYPE_CHECKING:
@@ -25,6 +26,9 @@ Source: TypeAlias = "str | PathLike[str] | ModuleOp | ModelProto"
 def load(source: Source, **options: Unpack[LoadOptions]) -> ModuleOp:
     """The IR of an .onnx, .dfc, AIEBLAS .json or .mlir file or of an ONNX model, or a copy of a module."""
     check_known(options, LoadOptions)
+    passes = cast("Sequence[object]", options.get("passes", ()))
+    if not all(isinstance(each, pipelines.Insertion) for each in passes):
+        raise DfcError("`passes` takes insertions, such as dfc.Insertion(MyPass(), before='dfc-tile')")
     train, loss = options.get("train", False), options.get("loss")
     module = _read(source, options.get("reloadable", False), bool(train))
     lowerings = [insertion.step for insertion in options.get("passes", ()) if insertion.lowers]

@@ -63,7 +63,7 @@ def ops_page() -> Iterator[str]:
 
 def steps_to(name: str) -> str:
     """The passes that bring a model to this one, and run it."""
-    steps = PIPELINES["dfc-aie"]
+    steps = PIPELINES["dfc-aie" if name in PIPELINES["dfc-aie"] else "dfc-hls"]
     chosen = ",".join(steps[: steps.index(name) + 1]) if name in steps else name
     return chosen.replace(",".join(PIPELINES["dfc-prepare"]), "dfc-prepare").replace("-tile", "-tile{target=aie}")
 

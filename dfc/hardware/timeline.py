@@ -21,7 +21,8 @@ class Leg:
 class Timeline:
     """Cycles count from the first input word, with the design idle."""
 
-    def __init__(self, network: Network, depths: list[int]) -> None:
+    def __init__(self, network: Network, depths: list[int], whole: bool = False) -> None:
+        """It ends with the last output word; or with `whole`, as for a backward pass, when the last task does."""
         run = network.run(depths, 1)
         assert run is not None
         self._network, self._depths = network, depths
@@ -44,7 +45,7 @@ class Timeline:
                 self._times[actor][mine] = times
         roles = [actor.role if len(actor.trace.events) else "idle" for actor in network.actors]
         start = min((int(t[0]) for t, role in zip(self._times, roles, strict=True) if role == "input"), default=0)
-        ends = {n: run.finished[n][0] for n, role in enumerate(roles) if role == "output"}
+        ends = {n: run.finished[n][0] for n, role in enumerate(roles) if whole or role == "output"}
         self._last = max(ends, key=ends.__getitem__)
         start *= ends[self._last] > start  # else no output waits for an input
         self.length = ends[self._last] - start

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -17,7 +18,7 @@ from dfc.runtime.timing import MOST_EVENTS, TIMING, dump_timing
 
 
 def lower(
-    module: ModuleOp, reference: ModuleOp | None, notes: Mapping[str, object] | None = None, views: bool = True
+    module: ModuleOp, reference: ModuleOp | None, notes: Mapping[str, Any] | None = None, views: bool = True
 ) -> dict[str, bytes]:
     """The project's files, by relative path.
 

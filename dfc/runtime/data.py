@@ -54,7 +54,10 @@ def check_names(given: Sequence[str], tensors: Sequence[Tensor], what: str, comp
 
 def converted(values: ArrayLike, tensor: Tensor, leading: bool) -> Array:
     """`values` in the tensor's type and shape; with `leading`, after an axis of invocations."""
-    array, shape = np.asarray(values), tensor.shape
+    try:
+        array, shape = np.asarray(values), tensor.shape
+    except ValueError:
+        raise ProjectError(f"'{tensor.name}' has rows of different lengths") from None
     kind = np.dtype(tensor.dtype).kind
     if array.dtype.kind not in "fiub" + kind:
         wanted = "numbers" if kind == "c" else "real numbers"

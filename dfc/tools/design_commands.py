@@ -44,9 +44,10 @@ def _data(path: Path | None) -> Mapping[str, Array] | Array | None:
 
 
 def verify_command(options: Namespace) -> None:
-    given = {"inputs": _data(options.input), "expected": _data(options.expected), "tolerance": options.tolerance}
+    given = _api_options(options)
+    given.update(inputs=_data(options.input), expected=_data(options.expected), tolerance=options.tolerance)
     with status(f"reading {options.source}") as progress:
-        result = api.verify(options.source, progress=progress, **_api_options(options) | given)
+        result = api.verify(options.source, progress=progress, **given)
     _describe(result.design)
     invocations = counted(result.invocations, "invocations" if options.input else "random invocations")
     print(

@@ -41,7 +41,7 @@ def make_page(model: DesignModel, report: Mapping[str, Any], manifest: Manifest)
         wires=wires,
         stages=stages,
         graph=graph.lay_out(stages, wires),
-        chart=chart.Chart(Timeline(model.sample, model.depths()), stages),
+        chart=chart.Chart(Timeline(model.sample, model.depths(), whole=manifest.trains), stages),
         plan=floorplan.Floorplan(model, by_name) if model.target.kind == "aie" else None,
         sizes={"graph": graph, "chart": chart, "plan": floorplan},
         wording=wording,

@@ -1,15 +1,16 @@
 """Lays the stages out in layers, from top to bottom."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean
 
 from dfc.lowering.page.stages import Stage, Wire, ranks
+from dfc.support.wording import counted
 
-WIDTH, HEIGHT = 196, 46
-_ROW, _GAP, _MARGIN, _SWEEPS = 88, 18, 12, 4
+WIDTH, HEIGHT = 196, 52
+_ROW, _GAP, _MARGIN, _SWEEPS = 92, 18, 12, 4
 
 
 @dataclass(eq=False)
@@ -41,6 +42,8 @@ class Graph:
     height: float
     nodes: Sequence[Node]
     edges: Sequence[Edge]
+    within: Sequence[str]
+    """For each stage, what joins its own tasks."""
 
 
 def lay_out(stages: Sequence[Stage], wires: Sequence[Wire]) -> Graph:
@@ -73,7 +76,23 @@ def lay_out(stages: Sequence[Stage], wires: Sequence[Wire]) -> Graph:
     sockets = _sockets(chains)
     edges = [_edge(bundle, chain, *ends) for bundle, chain, ends in zip(bundles.values(), chains, sockets, strict=True)]
     right = max(node.x + node.width / 2 for node in everything)
-    return Graph(right + _MARGIN, max(node.y for node in nodes) + HEIGHT + _MARGIN, nodes, edges)
+    return Graph(
+        right + _MARGIN,
+        max(node.y for node in nodes) + HEIGHT + _MARGIN,
+        nodes,
+        edges,
+        [_within(n, wires) for n in range(len(stages))],
+    )
+
+
+def _within(stage: int, wires: Sequence[Wire]) -> str:
+    inner = {wire.channel: wire.kind for wire in wires if wire.writer.stage == stage == wire.reader.stage}
+    counts = Counter(inner.values())
+    return (
+        ", ".join(counted(count, f"{kind}s") for kind, count in counts.items())
+        if len(counts) < 3
+        else f"{len(inner)} channels"
+    )
 
 
 def _arrange(layers: list[list[Node]]) -> None:

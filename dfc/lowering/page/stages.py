@@ -113,8 +113,9 @@ def make_stages(parts: Sequence[Part], wires: Sequence[Wire]) -> list[Stage]:
     def depths_of(groups: list[list[Part]]) -> list[int]:
         return ranks(len(groups), [(wire.writer.stage, wire.reader.stage) for wire in wires])
 
+    kinds = len({(part.source, part.stem) for part in parts if part.role == "task"})
     keys: list[tuple[Callable[[Part], Hashable], int]] = [
-        (lambda part: part.name, _FEW),
+        (lambda part: part.name, min(max(2 * kinds, _FEW), _MOST)),
         (lambda part: (part.source, part.stem), _MOST),
     ]
     groups: list[list[Part]] = []
