@@ -56,7 +56,7 @@ class DesignModel:
         self._logic: dict[stream.TaskOp, Resources] = {}
         numbers: dict[SSAValue, int] = {channel.result: n for n, channel in enumerate(self.channels)}
         self._cores = CoreTimer(module, numbers)
-        kind, points = self.target.kind, ("command", "clear", "update") if batch else ()
+        kind, points = self.target.kind, ("command", "start", "update") if batch else ()
         self._bodies = {task: summarise(task, kind, numbers, points) for task in self.tasks if task.like is None}
         self._trips = max((_sequence_length(item) for body in self._bodies.values() for item in body), default=0)
         loops = (loop for task in self.tasks for loop in ops_in(task.body.block, kernel.ForOp))

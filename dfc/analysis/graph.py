@@ -12,7 +12,7 @@ from dfc.analysis.elements import Elements, Kind
 from dfc.analysis.expression import Expr, call, read, retable, rewrite, shared, walk
 from dfc.dialects.common import DType
 from dfc.dialects.functions import FUNCTIONS, REDUCTIONS
-from dfc.dialects.la import ParamOp, TotalOp, UpdateOp
+from dfc.dialects.la import FactorOp, ParamOp, TotalOp, UpdateOp
 from dfc.support.arrays import PAD, Array, Shape, ceil_div, narrowed
 from dfc.support.limits import check_shape
 from dfc.support.rounding import Format
@@ -141,7 +141,7 @@ class Port:
     elements: Array
     location: LocationAttr
     wide: bool = False
-    param: ParamOp | TotalOp | None = None
+    param: ParamOp | TotalOp | FactorOp | None = None
     role: str | None = None
     host: str | None = None
     format: Format | None = None

@@ -4,7 +4,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from dfc.analysis.update import lent_arrays
-from dfc.dialects import la, stream
+from dfc.dialects import kernel, la, stream
 from dfc.dialects.common import OpT, ops_in
 from dfc.dialects.locations import describe
 from dfc.support.errors import SourceError
@@ -25,7 +25,8 @@ def needs(module: ModuleOp) -> dict[stream.TaskOp | stream.ChannelOp, Need]:
         accesses, need = stream.accesses_in(task), Mode(0)
         for access in accesses:
             need = _either(need, found.get(access.declaration)) if access.writes else need
-        if any(array.loaded is None for array in lent_arrays(task)):
+        lent = {array.result for array in lent_arrays(task) if array.loaded is None}
+        if any(isinstance(op, kernel.Write) and op.target in lent for op in task.walk()):
             if need not in (Mode(0), Mode.TRAIN):
                 raise SourceError("a task that adds to a total cannot also make an output", describe(task.location))
             need = Mode.TRAIN

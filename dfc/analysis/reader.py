@@ -96,10 +96,10 @@ class GraphReader:
             case la.InputOp():
                 graph.inputs.append(_port(op, self._fresh(op.result)))
                 return [graph.inputs[-1].elements]
-            case la.ParamOp() | la.TotalOp():
+            case la.ParamOp() | la.TotalOp() | la.FactorOp():
                 elements = self.elements.new(shape_of(op.result), kind=Kind.PARAM, stored=is_stored(op))
-                name = op.port if isinstance(op, la.ParamOp) else op.label
-                graph.params.append(Port(name.data, elements, op.location, param=op))
+                name = op.port.data if isinstance(op, la.ParamOp) else op.name
+                graph.params.append(Port(name, elements, op.location, param=op))
                 return [elements]
             case la.UpdateOp():
                 graph.update = op

@@ -11,6 +11,7 @@ from dfc.hardware.hls_storage import Resources, array_cost
 
 
 def update_tasks(module: ModuleOp) -> list[stream.TaskOp]:
+    """With the one that starts a batch."""
     points = ops_in(module.body.block, entry.PointOp)
     return [task for point in points for task in ops_in(point.body.block, stream.TaskOp)]
 
@@ -26,7 +27,9 @@ def time_update(module: ModuleOp, operators: Operators) -> tuple[int, Resources]
     for task in update_tasks(module):
         process = time_process(summarise(task, "hls", {}), operators)
         # Leaving the step's region, entering this one and leaving it are each like the call of a loop.
-        cycles, resources = max(cycles, process.trace.cycles + 3 * LOOP_OVERHEAD), resources + process.resources
+        if entry.point_of(task) == "update":  # the start is over before the first word is accepted
+            cycles = max(cycles, process.trace.cycles + 3 * LOOP_OVERHEAD)
+        resources += process.resources
         for array in lent_arrays(task):  # counted with the step
             if array.storage is not None and any(
                 isinstance(op, kernel.LoadOp) and op.array is array.result for op in task.walk()

@@ -16,13 +16,14 @@ POINTS: dict[str, Mode | None] = {
     "command": None,
     "load_settings": Mode.LOAD_SETTINGS,
     "load_weights": Mode.LOAD_WEIGHTS,
-    "clear": Mode.TRAIN,
+    "start": Mode.TRAIN,
     "update": Mode.TRAIN,
     "save_weights": Mode.SAVE_WEIGHTS,
     "reply": None,
 }
 """In the order that they run, each with the flag that asks for it. The invocations come before the update."""
 AFTER_THE_STEP = ("update", "save_weights", "reply")
+IN_HLS = ("start", "update")
 ARGUMENTS = {"rate": F32, "count": I32}
 
 
@@ -48,7 +49,7 @@ class PointOp(IRDLOperation):
         if isinstance(parent, ModuleOp):
             tasks = all(op.name == "stream.task" for op in self.body.block.ops)
             require(
-                tasks and self.label.data == "update", 'outside a task, only "update" can stand, and it holds tasks'
+                tasks and self.label.data in IN_HLS, 'outside a task, only "start" and "update" stand, and hold tasks'
             )
         else:
             require(parent and parent.name == "stream.task", "an entry point must stand directly in a task")
@@ -62,7 +63,7 @@ def point_of(op: Operation) -> str | None:
 
 @irdl_op_definition
 class ArgumentOp(IRDLOperation):
-    """In an HLS update: the learning `rate`, or the `count` of invocations in the batch.
+    """In an HLS entry point: the learning `rate`, or the `count` of invocations in the batch.
 
     %rate = entry.argument "rate" : vector<1xf32>
     """
@@ -78,7 +79,7 @@ class ArgumentOp(IRDLOperation):
 
     def verify_(self) -> None:
         require(self.label.data in ARGUMENTS, f"an argument is {' or '.join(ARGUMENTS)}")
-        require(point_of(self) == "update", "this op must stand in the update")
+        require(point_of(self) in IN_HLS, "this op must stand in an entry point")
         require_types([self.result], [vector(1, ARGUMENTS[self.label.data])], "the result")
 
 

@@ -34,7 +34,7 @@ class Interpreter:
         self._outputs: dict[str, Array] = {}
         self._running: list[_Process] = []
         self._moved = False
-        self._invocations = 0
+        self._factor = np.zeros((), F32)
 
     def step(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
         """Run one invocation."""
@@ -50,20 +50,29 @@ class Interpreter:
                     self._moved = True
             if not self._moved:
                 raise SourceError("the tasks deadlock: each waits for a channel that nothing fills")
-        self._invocations += 1
         return self._outputs
 
-    def update(self, rate: float) -> float:
-        """End the batch of all invocations since the last update, and give its loss."""
+    def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
+        """Run many invocations. Every array has a leading axis of them."""
+        count = min(map(len, inputs.values()), default=1)
+        steps = [self.step({name: array[n] for name, array in inputs.items()}) for n in range(count)]
+        return {name: np.array([step[name] for step in steps]) for name in steps[0]}
+
+    def train(self, samples: Mapping[str, Array], rate: float) -> tuple[dict[str, Array], float]:
+        """Run one batch and its update. Gives the outputs and the loss."""
         update, storage = update_of(self._module), Storage(self._module)
-        if update is None or not self._invocations:
-            raise SourceError("there is nothing to update" if update else "the program has no la.update")
-        totals = np.zeros(storage.size + 1, F32)
-        for state in list(self._state):
-            if isinstance(op := state.owner, la.StateOp) and is_total(op.initial):
-                totals[storage.behind(op.initial)] = self._state.pop(state)
+        if update is None:
+            raise SourceError("the program has no la.update")
+        count, totals = np.asarray(min(map(len, samples.values())), F32), np.zeros(storage.size + 1, F32)
+        states = [op for op in self._module.walk() if isinstance(op, la.StateOp) and is_total(op.initial)]
+        for op in states:
+            self._state.pop(op.result, None)
+        self._factor = np.asarray(-np.float32(rate) / count)
+        outputs = self.run(samples)
+        for op in states:
+            totals[storage.behind(op.initial)] = self._state[op.result]
         values = {value: totals[table] for value, table in storage.tables.items() if is_total(value)}
-        values |= zip(update.body.block.args, np.array([rate, self._invocations], F32), strict=True)
+        values[update.body.block.args[0]] = count
         *ops, end = update.body.block.ops
         for op in ops:
             if isinstance(op, la.AdjustOp):
@@ -71,8 +80,7 @@ class Interpreter:
                 self.params[name] = self._values[op.param] + values[op.change]
             else:
                 values.update(zip(op.results, evaluate(op, [values[value] for value in op.operands]), strict=True))
-        self._invocations = 0
-        return float(values[end.operands[0]])
+        return outputs, float(values[end.operands[0]])
 
     def _run(self, block: Block, task: stream.TaskOp | None) -> _Process:
         for op in block.ops:
@@ -125,6 +133,8 @@ class Interpreter:
             case la.ParamOp():
                 given = self.params.get(op.port.data, op.value.array)
                 values[op.result] = to_words(given, COMPLEX) if np.iscomplexobj(given) else given
+            case la.FactorOp():
+                values[op.result] = self._factor
             case la.TotalOp():
                 values[op.result] = np.zeros(shape_of(op.result), F32)
             case la.StateOp():
@@ -155,6 +165,4 @@ def interpret(
     module: ModuleOp, inputs: Mapping[str, Array], params: Mapping[str, Array] | None = None
 ) -> dict[str, Array]:
     """Run from the initial state. Every array has a leading axis of invocations."""
-    interpreter, count = Interpreter(module, params), min(map(len, inputs.values()), default=1)
-    steps = [interpreter.step({name: array[n] for name, array in inputs.items()}) for n in range(count)]
-    return {name: np.array([step[name] for step in steps]) for name in steps[0]}
+    return Interpreter(module, params).run(inputs)

@@ -100,11 +100,11 @@ def make_samples(reference: ModuleOp | None, manifest: Manifest) -> Samples:
 
 
 def _trained(reference: ModuleOp, inputs: Mapping[str, Array], count: int) -> tuple[dict[str, Array], list[float]]:
-    interpreter, steps, losses = Interpreter(reference), list[dict[str, Array]](), list[float]()
-    for batch in np.split(np.arange(count), _BATCHES):
-        steps += [interpreter.step({name: array[n] for name, array in inputs.items()}) for n in batch]
-        losses.append(interpreter.update(_RATE))
-    return {name: np.array([step[name] for step in steps]) for name in steps[0]}, losses
+    interpreter = Interpreter(reference)
+    batches = [{name: array[rows] for name, array in inputs.items()} for rows in np.split(np.arange(count), _BATCHES)]
+    trained = [interpreter.train(batch, _RATE) for batch in batches]
+    outputs = {name: np.concatenate([each[name] for each, _ in trained]) for name in trained[0][0]}
+    return outputs, [loss for _, loss in trained]
 
 
 def as_text(rows: Array, words_in_line: int) -> str:

@@ -39,7 +39,5 @@ class TrainingRuns(Runs):
             return outputs, training.train(self.inputs, self.labels, _RATE), training.read_params()
 
     def _interpret(self, module: ModuleOp) -> tuple[Mapping[str, Array], float, Mapping[str, Array]]:
-        interpreter, samples = Interpreter(module), {**self.inputs, **self.labels}
-        steps = [interpreter.step({name: array[n] for name, array in samples.items()}) for n in range(self.count)]
-        outputs = {name: np.array([step[name] for step in steps]) for name in steps[0]}
-        return outputs, interpreter.update(_RATE), interpreter.params
+        interpreter = Interpreter(module)
+        return *interpreter.train({**self.inputs, **self.labels}, _RATE), interpreter.params

@@ -20,9 +20,7 @@ def check(model, formula=squared_error, labelled=("y",), **options):
     for prepared in (False, True):
         pipelines.run(module, pipelines.named("dfc-prepare") * prepared)
         interpreter = Interpreter(module)
-        for n in range(2):
-            interpreter.step({name: array[n] for name, array in (inputs | labels).items()})
-        assert interpreter.update(1) == pytest.approx(expected_loss, rel=1e-4)
+        assert interpreter.train(inputs | labels, 1)[1] == pytest.approx(expected_loss, rel=1e-4)
         assert interpreter.params.keys() == expected.keys()
         for name, slope in expected.items():
             assert slope.any()
@@ -56,8 +54,7 @@ def test_the_slope_at_zero_where_a_formula_has_a_seam(kind, slope):
     net = Net(x=[1, 1])
     model = net.model(y=getattr(net, kind)(net.MatMul("x", net.constant([[0.0]], "w"))))
     interpreter, x = Interpreter(dfc.load(model, train=True)), np.ones((1, 1), np.float32)
-    y = interpreter.step({"x": x, "y": x})["y"]
-    interpreter.update(1)
+    y = interpreter.train({"x": x[None], "y": x[None]}, 1)[0]["y"][0]
     assert interpreter.params["w0"] == pytest.approx(slope * (1 - y), abs=1e-4)
 
 
@@ -76,8 +73,8 @@ def test_a_masked_input_reaches_no_weight_however_it_is_scaled(prepare, bypass):
     model = net.model(y=net.dense(net.Concat(hidden, net.Flatten("x"), axis=1), 6, 2))
     choices = {"mask(x)": np.float32([1, 0, 1]), "bypass(layer1)": np.float32([bypass])}
     interpreter = Interpreter(dfc.load(model, train=True), choices)
-    interpreter.step({"x": np.float32([[[0.5, np.nan, -1]]]), "y": np.ones((1, 2), np.float32)})
-    assert np.isfinite(interpreter.update(1))
+    _, loss = interpreter.train({"x": np.float32([[[[0.5, np.nan, -1]]]]), "y": np.ones((1, 1, 2), np.float32)}, 1)
+    assert np.isfinite(loss)
     assert all(np.isfinite(values).all() for values in interpreter.params.values())
     assert (interpreter.params[first] != net.weights[first]).any(1).tolist() == [not bypass, False, not bypass]
 
@@ -174,6 +171,5 @@ def test_cross_entropy_survives_a_probability_of_zero():
     net = Net(x=[1, 2])
     model = net.model(y=net.Softmax(net.MatMul("x", net.constant(np.eye(2), "w"))))
     interpreter = Interpreter(dfc.load(model, train=True, loss="cross-entropy"))
-    interpreter.step({"x": np.float32([[500, 0]]), "y": np.float32([[0, 1]])})
-    assert interpreter.update(1) == 500
+    assert interpreter.train({"x": np.float32([[[500, 0]]]), "y": np.float32([[[0, 1]]])}, 1)[1] == 500
     assert interpreter.params["w0"].tolist() == [[-499, 500], [0, 1]]

@@ -31,7 +31,7 @@ def test_the_written_model_computes_what_was_learnt(name):
     module = dfc.load(model, train=True)
     interpreter = Interpreter(module)
     before = interpreter.step(sample)["y"]
-    interpreter.update(0.1)
+    interpreter.train({name: array[None] for name, array in sample.items()}, 0.1)
     after = interpreter.step(sample)["y"]
     origins = {op.port.data: op.origin and op.origin.data for op in module.ops if op.name == "la.param"}
     written = with_weights(model.SerializeToString(), "model.onnx", origins, interpreter.params)

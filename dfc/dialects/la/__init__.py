@@ -14,7 +14,7 @@ from dfc.dialects.la.movement import ConcatOp, MovementOp, ReshapeOp, SliceOp, T
 from dfc.dialects.la.program import ConstantOp, InputOp, NextOp, OutputOp, ParamOp, StateOp
 from dfc.dialects.la.quantise import QuantiseOp
 from dfc.dialects.la.spatial import ConvOp, PadOp, PoolOp
-from dfc.dialects.la.training import AdjustOp, TotalOp, UpdateOp
+from dfc.dialects.la.training import AdjustOp, FactorOp, TotalOp, UpdateOp
 
 __all__ = [
     "AccumulateOp",
@@ -23,6 +23,7 @@ __all__ = [
     "ConcatOp",
     "ConstantOp",
     "ConvOp",
+    "FactorOp",
     "FormatAttr",
     "GenericOp",
     "InputOp",
@@ -58,7 +59,7 @@ DIALECT = Dialect(
         *(ConvOp, PoolOp, PadOp),
         *(ReshapeOp, TransposeOp, SliceOp, ConcatOp),
         *(GenericOp, AccumulateOp, PickOp, ReindexOp, LoopOp, YieldOp),
-        *(TotalOp, UpdateOp, AdjustOp),
+        *(TotalOp, FactorOp, UpdateOp, AdjustOp),
     ],
     [DataAttr, FormatAttr],
 )

@@ -42,13 +42,36 @@ class TotalOp(IRDLOperation):
 
 
 @irdl_op_definition
+class FactorOp(IRDLOperation):
+    """Minus the learning rate, divided by the number of invocations in the batch.
+
+    Scaling the loss's gradient by it scales every total, so the update has only to add.
+
+    %factor = la.factor : tensor<f32>
+    """
+
+    name = "la.factor"
+    result = result_def(TensorType)
+    assembly_format = "attr-dict `:` type($result)"
+    traits = traits_def(HasParent(ModuleOp))
+
+    def __init__(self) -> None:
+        super().__init__(result_types=[tensor(())])
+
+    def verify_(self) -> None:
+        assert self.parent is not None
+        require_types([self.result], [tensor(())], "the result")
+        require(ops_in(self.parent, UpdateOp), "a factor needs an la.update")
+
+
+@irdl_op_definition
 class UpdateOp(IRDLOperation):
-    """The entry point that ends a batch. It gets the learning rate and the number of invocations, and yields the loss.
+    """The entry point that ends a batch. It gets the number of invocations, and yields the loss.
 
     Of what lies outside it, it can only read totals and adjust params.
 
     la.update {
-    ^bb0(%rate: tensor<f32>, %count: tensor<f32>):
+    ^bb0(%count: tensor<f32>):
       la.yield %count : tensor<f32>
     }
     """
@@ -65,7 +88,7 @@ class UpdateOp(IRDLOperation):
         block = self.body.block
         assert self.parent is not None
         require(len(ops_in(self.parent, UpdateOp)) == 1, "a program has only one la.update")
-        require_types(block.args, [tensor(())] * 2, "the rate and the count")
+        require_types(block.args, [tensor(())], "the count")
         require_types(terminator(block, YieldOp).values, [tensor(())], "the loss")
         for op in block.ops:
             for value in op.operands[isinstance(op, AdjustOp) :]:
@@ -96,8 +119,8 @@ class AdjustOp(IRDLOperation):
 
 
 def is_stored(op: Operation | Block) -> bool:
-    """Whether it is a total, or a param that is trained."""
-    return isinstance(op, TotalOp) or (isinstance(op, ParamOp) and bool(users(op.result, AdjustOp)))
+    """Whether it changes from batch to batch: a total, the factor, or a param that is trained."""
+    return isinstance(op, TotalOp | FactorOp) or (isinstance(op, ParamOp) and bool(users(op.result, AdjustOp)))
 
 
 def is_total(value: SSAValue) -> bool:
@@ -111,7 +134,7 @@ def update_of(module: ModuleOp) -> UpdateOp | None:
 
 
 class Storage:
-    """Numbers the elements of the totals and the trained params, end to end, to find them again behind any view."""
+    """Numbers the elements of all that `is_stored`, end to end, to find them again behind any view."""
 
     def __init__(self, module: ModuleOp) -> None:
         self.size = 0

@@ -27,7 +27,7 @@ def lent(array: kernel.ArrayOp) -> tuple[str, str]:
 
 
 class TrainingProcess(ProcessPrinter):
-    """A process of the step, which rests when the mode does not need it; or one of the update."""
+    """A process of the step, which rests when the mode does not need it; or one of an entry point."""
 
     def __init__(self, task: stream.TaskOp, edge: Edge, needs: Mapping[stream.TaskOp | stream.ChannelOp, Need]) -> None:
         self._needs, self._updates, self._used = needs, entry.point_of(task) is not None, set[str]()
@@ -79,9 +79,12 @@ def top_values(model: DesignModel, edge: Edge) -> tuple[dict[str, object], dict[
     for array in arrays:
         files |= declare(printer, array, array.label.data, edge.contents(array), "")
     blocks = list(zip(edge.slots, edge.manifest.image, strict=True))
+    tasks = update_tasks(model.module)
+    starts = {task.label.data for task in tasks if entry.point_of(task) == "start"}
     return {
         "modes": list(Mode),
-        "updated": {array.label.data for task in update_tasks(model.module) for array in lent_arrays(task)},
+        "updated": {array.label.data for task in tasks if task.label.data not in starts for array in lent_arrays(task)},
+        "starts": starts,
         "arrays": list(map(lent, arrays)),
         "declarations": "\n".join(printer.lines),
         "settings": [(array.label.data, block.offset // BURST_WORDS) for array, block in blocks if not block.weights],

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from xdsl.context import Context
@@ -144,16 +144,16 @@ def _accumulate(b: Editor, name: str, terms: Sequence[SSAValue]) -> SSAValue:
 
 def _descend(b: Editor, weights: Collection[SSAValue], terms: Sequence[Term], factor: float) -> None:
     seeds = defaultdict[SSAValue, list[Gradient]](list)
+    (scale,) = b.add(la.FactorOp)
     for term in terms:
-        seeds[term.source].append(term.gradient)
+        seeds[term.source].append(replace(term.gradient, value=b.map("mul", term.gradient.value, scale)))
     backward = Backward(b, weights, seeds)
     losses = _accumulate(b, "loss", [b.sum_to(term.losses, ()) for term in terms])
     totals = {param: _accumulate(b, f"d_{param.port.data}", [gradient]) for param, gradient in backward.gradients()}
 
-    def update(rate: SSAValue, count: SSAValue) -> SSAValue:
-        step = b.map("div", b.map("neg", rate), count)
+    def update(count: SSAValue) -> SSAValue:
         for param, total in totals.items():
-            b.add(partial(la.AdjustOp, param.result, b.map("mul", total, step)))
+            b.add(partial(la.AdjustOp, param.result, total))
         return b.map("div", b.map("mul", losses, factor), count)
 
     b.update(update)

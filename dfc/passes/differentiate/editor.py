@@ -70,9 +70,9 @@ class Editor(Builder):
         aligned = (1,) * (len(shape_of(value)) - len(shape)) + shape
         return self.reshape(self.total(value, [axis for axis, extent in enumerate(aligned) if extent == 1]), shape)
 
-    def update(self, body: Callable[[SSAValue, SSAValue], SSAValue]) -> None:
-        """`body(rate, count)` adjusts the params, and gives the loss."""
-        block = self._block = Block(arg_types=[tensor(())] * 2)
+    def update(self, body: Callable[[SSAValue], SSAValue]) -> None:
+        """`body(count)` adjusts the params, and gives the loss."""
+        block = self._block = Block(arg_types=[tensor(())])
         self._known.clear()
         loss = body(*block.args)
         self.add(lambda: la.YieldOp(loss))

@@ -17,7 +17,7 @@ def build_entries(module: ModuleOp) -> None:
     else:
         from dfc.passes.entries.hls import add_entries
     changes = Changes(module, update)
-    for share in changes.totals:
+    for share in (*changes.totals, *changes.factors):
         share.array.operands = []  # an array with no initial value starts as zeros
     for array in changes.loaded:
         array.loaded = UnitAttr()

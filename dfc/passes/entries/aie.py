@@ -15,13 +15,13 @@ from xdsl.ir import Block, SSAValue
 
 from dfc.analysis.design import time_alone
 from dfc.analysis.elements import Elements, translate
-from dfc.analysis.expression import Expr, read, rewrite, walk
+from dfc.analysis.expression import Expr, read
 from dfc.analysis.graph import Compute
 from dfc.dialects import adf, entry, kernel, stream
 from dfc.dialects.common import F32, ops_in, shape_of
 from dfc.dialects.kernel import Row
 from dfc.hardware.devices import LANES, PROGRAM_BYTES
-from dfc.passes.entries.changes import Changes, Share
+from dfc.passes.entries.changes import Changes, Share, factor
 from dfc.passes.vectorize.aie_memory import CoreBuilder
 from dfc.passes.vectorize.aie_nest import Nest, result_addresses
 from dfc.support.arrays import PAD, Array, numbered
@@ -136,7 +136,6 @@ class _Core:
         self._core = core = CoreBuilder(self._elements)
         core.location = changes.location
         self._totals = [total for total in changes.totals if total.task is task]
-        self._quotients: dict[object, Array] = {}
         self._command = self._scratch("command")
         with self._point("command"):
             beat = self._read()
@@ -199,7 +198,9 @@ class _Core:
     def update(self, deliveries: Sequence[_Delivery]) -> None:
         """`deliveries` are those that start here, end here or pass, in the order of their senders."""
         core = self._core
-        with self._point("clear"):
+        with self._point("start"):
+            for share in (share for share in self._changes.factors if share.task is self._task):
+                self._nest(factor(self._lane(RATE_LANE), self._lane(COUNT_LANE)), self._named(share))
             for array in (total.array for total in self._totals):
                 self._each(
                     np.arange(_rows([array])),
@@ -223,22 +224,18 @@ class _Core:
             self._forward(passing, fast=True)
 
     def _to_changes(self, total: Share) -> None:
-        """Overwrite a total with the change that it makes."""
-        core, summed = self._core, read(self._elements.new(total.table.shape))
-        core.memory.define(summed.table, total.array.result)
-        rate, count = (read(self._command[:, lane : lane + 1]) for lane in (RATE_LANE, COUNT_LANE))
-        (change,) = rewrite([self._changes.formula(total, summed, rate, count)], lambda expr: self._once(expr, summed))
-        self._nest(change, summed.table)
+        """Overwrite a total with the change that it makes, or with the loss."""
+        summed = read(self._named(total))
+        if (change := self._changes.formula(total, summed, self._lane(COUNT_LANE))) is not summed:
+            self._nest(change, summed.table)
 
-    def _once(self, expr: Expr, summed: Expr) -> Expr:
-        """Divide ahead of the loop, if the result is the same for every element."""
-        if expr.op != "div" or summed in walk([expr]):
-            return expr
-        key = tuple((inner.op, inner.value, inner.table.tobytes()) for inner in walk([expr]))
-        if key not in self._quotients:
-            self._quotients[key] = self._scratch("scale")
-            self._nest(expr, self._quotients[key])
-        return read(self._quotients[key])
+    def _named(self, share: Share) -> Array:
+        rows = self._elements.new(share.table.shape)
+        self._core.memory.define(rows, share.array.result)
+        return rows
+
+    def _lane(self, lane: int) -> Expr:
+        return read(self._command[:, lane : lane + 1])
 
     def _nest(self, expr: Expr, rows: Array) -> None:
         core = self._core

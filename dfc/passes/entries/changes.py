@@ -52,6 +52,10 @@ def rules_of(update: la.UpdateOp) -> dict[SSAValue, Rule]:
     return rules
 
 
+def factor(rate: Expr, count: Expr) -> Expr:
+    return call("neg", rate) / count
+
+
 def _totals_in(value: SSAValue) -> set[SSAValue]:
     op = value.owner
     if isinstance(op, la.MapOp):
@@ -68,6 +72,7 @@ class Changes:
         self.storage, self.location, self._update = Storage(module), update.location, update
         self.totals: list[Share] = []
         self.copies: list[Share] = []
+        self.factors: list[Share] = []
         self.loaded: list[kernel.ArrayOp] = []
         """All that depend on params, trained or not."""
         self._rules: dict[Share, Rule] = {}
@@ -83,6 +88,13 @@ class Changes:
         table, view = self.storage.behind(array.initial), array.initial.owner
         filled = view.table.array != PAD if isinstance(view, la.ReindexOp) else np.ones(table.shape, bool)
         share = Share(task, array, table, filled)
+        if any(
+            number in table for value, number in self.storage.tables.items() if isinstance(value.owner, la.FactorOp)
+        ):
+            if np.unique(table[filled]).size > 1:
+                raise SourceError("la.factor cannot be joined to other values", describe(array.location))
+            self.factors.append(share)
+            return
         if not is_total(array.initial):
             self.loaded.append(array)
             self.copies += [share] * bool(table.max() != PAD)
@@ -102,11 +114,10 @@ class Changes:
             return None
         return np.where(total.table == PAD, PAD, total.table - tables[rule.total].min() + tables[rule.param].min())
 
-    def formula(self, total: Share, summed: Expr, rate: Expr, count: Expr) -> Expr:
+    def formula(self, total: Share, summed: Expr, count: Expr) -> Expr:
         """The change that `total` makes, or the loss."""
         rule = self._rules[total]
-        leaves: dict[SSAValue, Expr] = dict(zip(self._update.body.block.args, (rate, count), strict=True))
-        leaves[rule.total] = summed
+        leaves: dict[SSAValue, Expr] = {self._update.body.block.args[0]: count, rule.total: summed}
 
         def expression(value: SSAValue) -> Expr:
             op = value.owner

@@ -15,30 +15,66 @@ from xdsl.ir import Block, Operation, SSAValue
 from dfc.analysis.elements import Elements, translate
 from dfc.analysis.expression import Expr, call, read, walk
 from dfc.dialects import entry, kernel, la, stream, vitis
-from dfc.dialects.common import F32, lanes_of
+from dfc.dialects.common import F32, lanes_of, shape_of
 from dfc.dialects.kernel import INDEX, Row
-from dfc.passes.entries.changes import Changes, Share
+from dfc.hardware.hls_storage import array_cost
+from dfc.hardware.target import Target
+from dfc.passes.entries.changes import Changes, Share, factor
 from dfc.passes.vectorize.hls_dependence import promise_distances
 from dfc.passes.vectorize.hls_math import expand
 from dfc.passes.vectorize.hls_operands import ProcessBuilder
 from dfc.support.arrays import PAD, Array, numbered
 from dfc.support.names import Names
 
+_COUNT = call("to_float", Expr("count"))
+_LONGEST_IN_LUTS = 64
+"""Beyond this a lane takes twice the LUTs, which are what a design that trains runs out of."""
+
 
 def add_entries(module: ModuleOp, changes: Changes) -> None:
-    names, block = Names(*(op.label.data for op in (*stream.tasks_of(module), *stream.channels_of(module)))), Block()
-    for array in [*changes.loaded, *(share.array for share in changes.totals)]:
+    names = Names(*(op.label.data for op in (*stream.tasks_of(module), *stream.channels_of(module))))
+    shares = [*changes.totals, *changes.factors]
+    for array in [*changes.loaded, *(share.array for share in shares)]:
         _lend(array, names)
+    _use_block_ram([share.array for share in (*changes.copies, *changes.totals)], stream.target_of(module))
+    points = {"start": Block(), "update": Block()}
+
+    def add_task(point: str, process: "_Update") -> None:
+        task = stream.TaskOp(names.numbered(point), process.builder.finish())
+        task.location = process.builder.location
+        points[point].add_op(task)
+
+    if changes.factors:
+        process = _Update(changes, [])
+        process.start()
+        add_task("start", process)
     for totals, copies in _related(changes):
         process = _Update(changes, copies)
         for total in totals:
             process.add(total)
-        task = stream.TaskOp(names.numbered("update"), process.builder.finish())
-        task.location = totals[0].task.location
-        block.add_op(task)
-    point = entry.PointOp("update", block)
-    point.location = changes.location
-    module.body.block.add_op(point)
+        add_task("update", process)
+    for label, block in points.items():
+        if block.first_op is not None:
+            point = entry.PointOp(label, block)
+            point.location = changes.location
+            module.body.block.add_op(point)
+
+
+def _use_block_ram(arrays: Sequence[kernel.ArrayOp], target: Target) -> None:
+    """Up to half of it, less what larger arrays take."""
+
+    def blocks(array: kernel.ArrayOp) -> int:
+        rows, lanes = shape_of(array.result)
+        return array_cost("bram", rows, lanes, True)["bram18"]
+
+    left = target.budget["bram18"] // 2 - sum(blocks(array) for array in arrays if array.storage == StringAttr("bram"))
+    for array in arrays:
+        if (
+            array.storage == StringAttr("lutram")
+            and shape_of(array.result)[0] > _LONGEST_IN_LUTS
+            and blocks(array) <= left
+        ):
+            array.storage, left = StringAttr("bram"), left - blocks(array)
 
 
 def _lend(array: kernel.ArrayOp, names: Names) -> None:
@@ -98,13 +134,23 @@ class _Update:
         self._counters: Sequence[SSAValue] = ()
         self._fabric = False
 
+    def start(self) -> None:
+        self.builder.location = self._changes.location
+        with self._pipeline("factor", 1):
+            value = self._value(factor(Expr("rate"), _COUNT))
+            for share in self._changes.factors:
+                rows, lanes = share.table.shape
+                for row in range(rows):
+                    self._store(
+                        share.array.result, np.array([row]), self.builder.shuffle([value], np.zeros(lanes, int))
+                    )
+
     def add(self, total: Share) -> None:
         builder, targets = self.builder, self._changes.targets(total)
         builder.location = total.task.location
         self._fabric = any(isinstance(op, vitis.MapOp) and op.fabric is not None for op in total.task.walk())
         builder.memory.define(total.table, total.array.result)
-        summed, count = read(total.table), call("to_float", Expr("count"))
-        change = self._changes.formula(total, summed, Expr("rate"), count)
+        change = self._changes.formula(total, read(total.table), _COUNT)
         if targets is None:
             with self._pipeline("loss", 1):
                 builder.add(entry.ReportOp(builder.shuffle([self._value(change)], total.table[0].argmax()[None])))

@@ -98,9 +98,8 @@ class Training:
         for unroll, steps, fabric in zip(options.unroll.tolist(), options.steps.tolist(), options.fabric, strict=True):
             lanes = prod(unroll)
             area = LOOP_CONTROL + array_cost(best_storage(steps, lanes), steps, lanes, True)
-            for function, count in (("mul", lanes), ("add", lanes), ("div", 1), ("to_float", 1)):
-                cost = self._operators.cost(function, bool(fabric))
-                area.update(dsp=count * cost.dsp, lut=count * cost.lut, ff=count * cost.ff)
+            cost = self._operators.cost("add", bool(fabric))
+            area.update(dsp=lanes * cost.dsp, lut=lanes * cost.lut, ff=lanes * cost.ff)
             areas.append([area[name] for name in RESOURCES])
         return np.array(areas)
 
@@ -122,9 +121,7 @@ class Training:
         """The cycles that the update of nest `n`'s total takes."""
         if not self.adds(n):
             return 0
-        functions = ("to_float", "div", "mul", "add")
-        depth = sum(self._operators.cost(function).cycles for function in functions) + 4 * LOOP_OVERHEAD
-        cycles = self._options[n].steps + depth
+        cycles = self._options[n].steps + self._operators.cost("add").cycles + _MEMORY_CYCLES + 3 * LOOP_OVERHEAD
         if n not in self._leaders:
             return cycles
         leader, loops = self._leaders[n]

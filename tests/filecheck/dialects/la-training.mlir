@@ -26,8 +26,8 @@ la.next %sum = %more : tensor<2xf32>, tensor<2xf32>
 la.output "y" %y : tensor<2xf32>
 la.output "h" role "layer" %y : tensor<2xf32>
 la.update {
-^bb0(%rate: tensor<f32>, %count: tensor<f32>):
-  %change = la.map "mul"(%total, %rate) : (tensor<2xf32>, tensor<f32>) -> tensor<2xf32>
+^bb0(%count: tensor<f32>):
+  %change = la.map "mul"(%total, %count) : (tensor<2xf32>, tensor<f32>) -> tensor<2xf32>
   la.adjust %w by %change : tensor<2xf32>, tensor<2xf32>
   la.yield %count : tensor<f32>
 }

@@ -62,6 +62,6 @@ la.output "y" %w : tensor<1xf32>
 
 // CHECK: error: this IR is already differentiated
 la.update {
-^bb0(%rate: tensor<f32>, %count: tensor<f32>):
+^bb0(%count: tensor<f32>):
   la.yield %count : tensor<f32>
 }

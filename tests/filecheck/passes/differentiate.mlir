@@ -15,6 +15,7 @@ la.output "y" %y : tensor<3xf32>
 
 // CHECK:      %[[T:.*]] = la.input "y" role "label"
 // CHECK-NEXT: la.map "sub"(%y, %[[T]])
+// CHECK:      la.factor
 // CHECK:      %[[LOSS:.*]] = la.total "loss" : tensor<f32>
 
 // The error goes back through a weight before that weight's gradient, an outer product, is added up.
@@ -31,9 +32,7 @@ la.output "y" %y : tensor<3xf32>
 // CHECK:      la.total "d_u"
 // CHECK-NOT:  la.matmul
 // CHECK:      la.update {
-// CHECK:        %[[STEP:.*]] = la.map "div"
-// CHECK-NEXT:   %[[CHANGE:.*]] = la.map "mul"(%[[DV]], %[[STEP]])
-// CHECK-NEXT:   la.adjust %v by %[[CHANGE]]
+// CHECK:        la.adjust %v by %[[DV]]
 // CHECK:        la.adjust %u
 // CHECK-NOT:    la.adjust
 // CHECK:        la.map "mul"(%[[LOSS]],
