@@ -1,6 +1,7 @@
-"""The examples of the library's pages run."""
+"""The generated reference is current, and the examples of the library's pages run."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -21,6 +22,12 @@ def blocks(page, language):
 @pytest.fixture(autouse=True)
 def at_root(monkeypatch):
     monkeypatch.chdir(ROOT)
+
+
+def test_the_reference_is_current():
+    pages = runpy.run_path("docs/generate.py")["pages"]()
+    stale = [name for name, text in pages.items() if (ROOT / "docs" / name).read_text() != text]
+    assert not stale, "run `make reference`"
 
 
 @pytest.mark.parametrize("command", blocks("passes.md", "sh"), ids=lambda command: command.split()[-1].split(",")[-1])
