@@ -34,7 +34,12 @@ ELEMENT_TYPES: dict[DType, Attribute] = {F32: f32, I32: i32, LONG: i64}
 
 
 def ints(values: Iterable[int]) -> Ints:
-    return DenseArrayBase.from_list(i64, [int(value) for value in values])
+    return _ints(tuple(map(int, values)))
+
+
+@lru_cache(4096)
+def _ints(values: Shape) -> Ints:
+    return DenseArrayBase.from_list(i64, values)
 
 
 @lru_cache(4096)
@@ -51,7 +56,12 @@ def ints_of(attribute: Ints | None) -> Shape:
 
 
 def tensor(shape: Sequence[int], dtype: DTypeLike = F32) -> TensorType:
-    return TensorType(ELEMENT_TYPES[np.dtype(dtype)], shape)
+    return _tensor(tuple(map(int, shape)), np.dtype(dtype))
+
+
+@lru_cache(4096)
+def _tensor(shape: Shape, dtype: DType) -> TensorType:
+    return TensorType(ELEMENT_TYPES[dtype], shape)
 
 
 def vector(lanes: int, dtype: DTypeLike = F32) -> VectorType:
@@ -65,7 +75,7 @@ def _vector(lanes: int, dtype: DType) -> VectorType:
 
 def _shaped(value: SSAValue | Attribute) -> tuple[Shape, Attribute]:
     kind = value.type if isinstance(value, SSAValue) else value
-    if isinstance(kind, TensorType | VectorType | MemRefType):
+    if type(kind) in (TensorType, VectorType, MemRefType):
         shaped = cast("TensorType | VectorType | MemRefType", kind)
         return shaped.get_shape(), shaped.element_type
     return (), kind
