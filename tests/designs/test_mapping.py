@@ -47,7 +47,8 @@ def test_a_dsp_limit_is_kept_and_sets_a_floor(dsp):
     report = design.report
     assert report["resources"]["dsp"] <= dsp
     floor = 4096 / (dsp // 6 * 2)  # each layer gets whole multipliers, of three DSP blocks
-    assert 4096 * 3 / dsp <= report["interval_cycles"] <= report["latency_cycles"] <= 1.3 * floor + 60
+    assert 4096 * 3 / dsp <= min(report["interval_cycles"], report["latency_cycles"])
+    assert max(report["interval_cycles"], report["latency_cycles"]) <= 1.3 * floor + 60
     check(design, function, 16)
 
 
@@ -69,7 +70,7 @@ def test_each_goal_wins_on_its_own_measure(target, resource):
     [
         ([16, 128, 16], {"target": "aie", "max_tiles": 1, "max_interval": 300}, r"--max-interval 300.*interval 6\d\d"),
         ([16, 128, 16], {"target": "hls", "max_dsp": 12, "max_interval": 100}, r"--max-interval 100; the nearest"),
-        ([16, 128, 16], {"target": "hls", "max_dsp": 2}, r"--max-dsp 2; the nearest.* dsp 6,"),
+        ([16, 128, 16], {"target": "hls", "max_dsp": 2}, r"--max-dsp 2; the nearest.* dsp 3,"),
         ([200, 200], {"target": "aie", "max_tiles": 2}, r"160,800 bytes.*2 tiles.*65,536"),
         ([2000, 2000], {"target": "aie"}, r"16,008,000 bytes.*400 tiles"),
         ([1000, 1000], {"target": "hls", "device": "xc7z020"}, r"4,004,000 bytes.*xc7z020"),

@@ -146,7 +146,8 @@ class GenericOp(IRDLOperation):
     loops; the others are reduced by the body's one `la.accumulate`.
 
     `unroll` gives the iterations of each loop that run side by side. With `reduction_outer`, the reduction loops
-    enclose the others. With `fabric`, float adders use no DSP blocks.
+    enclose the others; in a nest of four loops or more, only the last of the others. With `fabric`,
+    float adders use no DSP blocks.
 
     %y = la.generic "matmul" [8, 4] "ij,j"(%w, %x) : (tensor<8x4xf32>, tensor<4xf32>) -> tensor<8xf32> {
     ^bb0(%a: f32, %b: f32):

@@ -1,21 +1,23 @@
 """What the line buffer between two nests takes, for each pair of ways to unroll them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dfc.analysis.graph import Compute
 from dfc.passes.tile.hls_options import Options
 from dfc.passes.tile.hls_prices import RESOURCES
 from dfc.passes.tile.scans import Scan
+from dfc.passes.vectorize.hls_stage import loop_order
 from dfc.support.arrays import Array, Shape, ceil_div
 
 
 def _ways(scan: Scan, nest: Compute, options: Options) -> list[tuple[Shape, int]]:
     """Each way's unrolling, and the words that it keeps."""
-    loops, spans = list(range(len(nest.extents))), dict[tuple[Shape, bool], int]()
+    spans = dict[tuple[Shape, bool], int]()
     ways = list(zip(map(tuple, options.unroll.tolist()), options.reduction_outer.tolist(), strict=True))
     for unroll, outer in set(ways):
-        order = loops[nest.rank :] + loops[: nest.rank] if outer else loops
-        spans[unroll, outer] = scan.span(unroll, order, nest.extents)
+        spans[unroll, outer] = scan.span(unroll, loop_order(replace(nest, reduction_outer=outer)), nest.extents)
     return [(way[0], spans[way]) for way in ways]
 
 
@@ -24,10 +26,16 @@ def _area(scan: Scan, unroll: Shape, span: int, width: int, bits: int) -> list[i
     return [cost[name] for name in RESOURCES]
 
 
-def buffer_areas(scan: Scan, nest: Compute, options: Options, widths: Array, bits: int) -> Array:
-    """By the producer's way, whose beats have these `widths`, then by the reader's way, and then by resource."""
+def buffer_areas(scan: Scan, nest: Compute, options: Options, widths: Array, bits: int, whole: bool) -> Array:
+    """By the producer's way, whose beats have these `widths`, then by the reader's way, and then by resource.
+
+    With `whole`, the producer ends before the reader starts.
+    """
     widths, width_of = np.unique(widths, return_inverse=True)
-    ways = [(tuple(map(min, unroll, scan.extents)), span) for unroll, span in _ways(scan, nest, options)]
+    ways = [
+        (tuple(map(min, unroll, scan.extents)), scan.words if whole else span)
+        for unroll, span in _ways(scan, nest, options)
+    ]
     areas = {way: [_area(scan, *way, width, bits) for width in widths.tolist()] for way in set(ways)}
     return np.array([areas[way] for way in ways]).swapaxes(0, 1)[width_of]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import groupby
 from math import ceil
 from typing import NamedTuple
 
@@ -82,7 +83,7 @@ class _Mapper:
         for table in edges:
             for n in self.made.holding(table):
                 widest[n] = min(widest[n], port_lanes(graph, table))
-        self.streams = [is_spatial(nest) and not unit.recurrent for unit in units for nest in unit.computes]
+        self.streams = [is_spatial(nest) and unit.recurrent == unit.folded for unit in units for nest in unit.computes]
         operators = Operators.of(target)
 
         def ways(n: int, nest: Compute) -> Options:
@@ -111,7 +112,7 @@ class _Mapper:
                 n += 1
         return beam
 
-    def _handover(self, table: Array, producer: int, consumer: int) -> _Handover:
+    def _handover(self, table: Array, producer: int, consumer: int, in_turn: bool) -> _Handover:
         made, before, after = self.made, self.options[producer], self.options[consumer]
         ours = np.isin(made.owners(table), [n for n, holder in enumerate(made.holders) if holder == producer])
         firsts = np.flatnonzero(ours)[np.unique(table[ours], return_index=True)[1]]
@@ -125,12 +126,12 @@ class _Mapper:
         results = np.unravel_index(np.maximum(places.ravel()[firsts], 0), nest.shape)
         sums = [np.array([extent - 1]) for extent in nest.extents[nest.rank :]]
         written, needed = before.step_of([*results, *sums]), after.step_of(np.unravel_index(firsts, table.shape))
-        beats = before.step_of(results) // before.strides[:, nest.rank - 1, None]
+        beats = before.beat_of(results, nest.shape)
         lag, lead = (_most_ahead(side, needed) for side in (written, beats))
         area = None
         if self.streams[consumer]:
             scan, widths = Scan.of(places, ours, self.nests[consumer].rank), before.unroll[:, : nest.rank].prod(1)
-            area = buffer_areas(scan, self.nests[consumer], after, widths, self.prices[producer].result_bits)
+            area = buffer_areas(scan, self.nests[consumer], after, widths, self.prices[producer].result_bits, in_turn)
         return _Handover(
             lag + before.depth[:, None], np.maximum(lead, 0), written[:, -len(marks) :], needed[:, -len(marks) :], area
         )
@@ -161,7 +162,7 @@ class _Mapper:
         lead, earliest, buffers = np.zeros_like(start), np.zeros_like(start), np.zeros(len(RESOURCES))
         for table in self.nests[n].reads:
             for producer in set(self.made.holding(table)):
-                handover, ways = self._handover(table, producer, n), beam.choices[:, producer]
+                handover, ways = self._handover(table, producer, n, producer >= n - stage), beam.choices[:, producer]
                 start, earliest = map(np.maximum, (start, earliest), self._follow(beam, producer, handover))
                 self.fed[n] = np.maximum(self.fed[n], handover.needed[:, -1])
                 if producer < n - stage:
@@ -177,14 +178,15 @@ class _Mapper:
             if self.after_loop.holding(table):
                 start = np.maximum(start, beam.finish[:, None])
         start = np.maximum(start, lead + (beam.finish[:, None] + LOOP_OVERHEAD if stage else 0))
-        follows = self.streams[n] and unit.loop is None
-        earliest = np.where(follows & (~options.reduction_outer), np.maximum(earliest, lead), start)
+        follows = self.streams[n] and unit.loop is None and not unit.folded
+        scans = options.strides[:, 0] == options.strides.max(1)
+        earliest = np.where(follows & (scans | ~options.reduction_outer), np.maximum(earliest, lead), start)
         busy = lead + options.steps
         if self.training.adds(n):
             busy = self.training.busy(n, lead)
         elif unit.recurrent:
             busy = busy + options.depth + LOOP_OVERHEAD + (beam.busy[:, None] if stage else 0)
-            if stage == len(unit.computes) - 1:  # the state is then copied
+            if stage == len(unit.computes) - 1 and not unit.folded:  # the state is then copied
                 busy = (
                     busy
                     + np.ceil(self.nests[n].shape / options.unroll[:, : self.nests[n].rank]).prod(1)
@@ -291,6 +293,17 @@ def _promising(size: Array, scores: Sequence[Array]) -> Array:
         order = near[np.lexsort((size[near], score[near], bands[near]))]
         kept.append(order[np.arange(len(order)) - np.searchsorted(bands[order], bands[order]) < _KEPT_IN_STEP])
     return np.unique(np.concatenate(kept))
+
+
+def folded(units: Sequence[Unit], count: int) -> list[Unit]:
+    """Each run of `count` plain nests as one unit."""
+    found: list[Unit] = []
+    for plain, run in groupby(units, lambda unit: unit.loop is None and not unit.recurrent):
+        members = list(run)
+        for start in range(0, len(members), count if plain else 1):
+            nests = [nest for unit in members[start : start + count] for nest in unit.computes]
+            found.append(Unit(nests, None, True, True) if plain and len(nests) > 1 else members[start])
+    return found
 
 
 def hls_candidates(graph: Graph, units: Sequence[Unit], target: Target) -> list[Candidate]:

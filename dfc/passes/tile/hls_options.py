@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
 from math import isqrt, prod
@@ -19,6 +19,7 @@ from dfc.hardware.hls_process import LOOP_CONTROL
 from dfc.hardware.hls_storage import array_cost, best_storage, fifo_cost, multiplexer_luts
 from dfc.passes.tile.hls_prices import RESOURCES, Prices
 from dfc.passes.vectorize.hls_math import Interleaving
+from dfc.passes.vectorize.hls_stage import enclosed, loop_order
 from dfc.support.arrays import Array, Shape, ceil_div
 
 _MOST_LANES = 4096
@@ -43,6 +44,13 @@ class Options:
     operators: Array
     """The part of the area that stages of one task share."""
     area: Array
+
+    def beat_of(self, results: Sequence[Array], shape: Shape) -> Array:
+        """For each way, the beat that carries each of these results."""
+        beats = np.zeros((len(self.steps), 1), np.int64)
+        for n, (index, extent) in enumerate(zip(results, shape, strict=True)):
+            beats = beats * -(-extent // self.unroll[:, n, None]) + index // self.unroll[:, n, None]
+        return beats
 
     def step_of(self, iterations: Sequence[Array]) -> Array:
         """For each way, the step that runs each of these iterations."""
@@ -95,12 +103,10 @@ def options_of(
     rank, extents, total = compute.rank, compute.extents, prices.total
     reads = [(table, graph.elements.is_fixed(table), prices.read_bits(table)) for table in compute.reads]
     body_of = cache(partial(_Body, prices))
-    # With the reduction outside, windows that overlap would need the whole image at once.
-    slides = streams and any(
-        frame_of(t, graph.elements.where(t, Kind.VARIABLE), rank)
-        for t in compute.reads
-        if not graph.elements.is_fixed(t)
-    )
+    nests = {outer: replace(compute, reduction_outer=outer) for outer in (False, True)}
+    # With the reduction outside all else, windows that overlap would need the whole image at once.
+    variables = (table for table, fixed, _ in reads if not fixed and streams and enclosed(nests[True]).start == 0)
+    slides = any(frame_of(table, graph.elements.where(table, Kind.VARIABLE), rank) for table in variables)
     ways = product(
         _unrollings(extents[:rank], widest, streams),
         _unrollings(extents[rank:], _MOST_LANES, streams),
@@ -114,16 +120,16 @@ def options_of(
         unroll = across + along
         trips = [ceil_div(extent, factor) for extent, factor in zip(extents, unroll, strict=True)]
         width, terms, beats, turns = prod(across), prod(along), prod(trips[:rank]), prod(trips[rank:])
-        dot = prices.dot(unroll, fabric)
+        dot, between = prices.dot(unroll, fabric), prod(trips[loop] for loop in enclosed(nests[outer]))
         most, same = _MOST_WIRED if dot else _MOST_LANES, fabric and prices.sum_bits and not dot
-        if not compute.unroll and (width * terms > most or (outer and 1 in (beats, turns)) or same):
+        if not compute.unroll and (width * terms > most or (outer and 1 in (between, turns)) or same):
             continue
         body = body_of(fabric, dot is not None)
         area, depth = body.term_area * width * terms + body.tail_area * width, body.depth
         storage = LOOP_CONTROL + fifo_cost(2, prices.result_bits * width) + Counter(lut=11 * width)
         if total is not None:
             function, starts = REDUCTIONS[total.op].combine, len(total.args) - 1
-            plan = Interleaving.of(operators, function, fabric, turns, beats if outer else 1, prices.sum_bits)
+            plan = Interleaving.of(operators, function, fabric, turns, between, prices.sum_bits)
             leaves = terms + starts * (turns == 1)
             serial = (
                 (plan.recurrent or (starts and turns > 1)) + plan.partials.bit_length() + plan.partials.bit_count() - 2
@@ -131,7 +137,7 @@ def options_of(
             (tree, levels), (each, cycles) = dot[:2] if dot else prices.tree(leaves, fabric), prices.combiner(fabric)
             area += tree * (1 if dot else width) + each * width * serial
             depth += levels + cycles * serial
-            held = plan.partials * (beats if outer else 1)
+            held = plan.partials * between
             storage += array_cost(
                 "lutram" if held <= 128 else "bram",
                 held,
@@ -149,7 +155,7 @@ def options_of(
             if fixed or (slots < beats * turns and not outer and not streams):
                 storage += array_cost(best_storage(slots, lanes), slots, lanes, not fixed, 1, bits)
                 storage["lut"] += multiplexer_luts(slots, bits * lanes) * (best_storage(slots, lanes) == "registers")
-        order = [*range(rank, len(extents)), *range(rank)] if outer else list(range(len(extents)))
+        order = loop_order(nests[outer])
         strides = [prod(trips[n] for n in order[order.index(loop) + 1 :]) for loop in range(len(extents))]
         rows.append(
             (unroll, outer, fabric, strides, beats * turns, depth, area, area + [storage[r] for r in RESOURCES])

@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import LocationAttr
 from dfc.analysis.elements import Kind, Locator, substitute
 from dfc.analysis.expression import call, read, retable
 from dfc.analysis.graph import Carry, Compute, Graph, Loop, Statement
+from dfc.analysis.windows import is_spatial
 from dfc.dialects.common import F32
 from dfc.passes.tile.streaming import order_streams, permute_loops
 from dfc.support.arrays import Array, distinct
@@ -24,6 +25,9 @@ class Unit:
     computes: list[Compute]
     loop: Loop | None
     recurrent: bool
+    """Whether they run in turn, in one task."""
+    folded: bool = False
+    """Whether that is only so that they share their operators."""
 
 
 def normalise(graph: Graph, forks: bool, staged: bool = False) -> list[Unit]:
@@ -199,6 +203,8 @@ def _align(graph: Graph, compute: Compute, made: Locator[Compute]) -> None:
     for table in sorted(variables, key=np.size)[-1:]:
         real = graph.elements.where(table, Kind.VARIABLE)
         places = made.positions(table) if made.owners(table)[real].min() >= 0 else table
+        if is_spatial(compute):  # in a join of images, steps from one to the next say nothing
+            real &= made.owners(table) == made.owners(table)[real].max()
         for loop in (loop for loop, extent in enumerate(table.shape) if extent > 1):
             inside = np.delete(real, 0, loop) & np.delete(real, -1, loop)
             steps = np.abs(np.diff(places, axis=loop))[inside]

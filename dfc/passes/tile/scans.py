@@ -76,7 +76,7 @@ def _lanes(scan: Scan, unroll: Shape) -> tuple[Array, int, int]:
 def _buffer(scan: Scan, unroll: Shape, span: int, width: int, bits: int) -> Resources:
     offsets, move, run = _lanes(scan, unroll)
     cost = Counter(lut=bits * len(offsets) * scan.bordered)
-    if run > width and run % width == 0 and run < scan.words and best_storage(ceil_div(span, width), 1) != "registers":
+    if run > width and run % width == 0 and span < scan.words and best_storage(ceil_div(span, width), 1) != "registers":
         width = run
         cost["ff"] += bits * width
     slots = min(next_power_of_two(ceil_div(span, width)), ceil_div(scan.words, width))

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
+from operator import attrgetter
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -20,11 +21,11 @@ from dfc.passes.tile.aie_pipelines import has_stages, pipeline_candidates
 from dfc.passes.tile.blocks import block_candidates
 from dfc.passes.tile.blocks.bulk import may_have_bulk
 from dfc.passes.tile.floors import floors, weight_bytes
-from dfc.passes.tile.hls_mapping import hls_candidates
+from dfc.passes.tile.hls_mapping import folded, hls_candidates
 from dfc.passes.tile.image_mapping import has_images, image_candidates
 from dfc.passes.tile.lookups import read_tables
 from dfc.passes.tile.network import write_network
-from dfc.passes.tile.normalise import limit_sources, normalise
+from dfc.passes.tile.normalise import Unit, limit_sources, normalise
 from dfc.passes.tile.plan import Candidate, Tangle
 from dfc.passes.tile.ranking import Trial, area, choose, excesses, next_candidate, overshoot, refusal
 from dfc.passes.tile.room import BRAM18_BYTES, room
@@ -37,6 +38,8 @@ _MOST_TRIALS, _MOST_OPS = 24, 120_000
 _OPS_OF_A_COPY = 45
 """A task that is like another has next to no ops, but takes as long to write, place and time as this many."""
 _RULED_OUT = 1.2
+_LONG, _FOLDING_GAIN = 1000, 1.25
+"""From so many cycles on, layers that take turns on all the multipliers are tried, if they promise this gain."""
 _MOST_UNROLLED_NESTS = 128
 
 
@@ -48,7 +51,7 @@ class Search:
         self._check_weights()
         self._read_tables()
         self._floors = floors(self._graph, target)
-        self._ops = 0
+        self._ops, self._units = 0, list[Unit]()
 
     def _check_weights(self) -> None:
         needed, (size, clause) = weight_bytes(self._graph), room(self.target)
@@ -85,7 +88,7 @@ class Search:
         """Estimates can rule out a design that meets --max-interval, so search without it before refusing."""
         target = self.target
         try:
-            return self._wired(target)
+            return self._fitted(target)
         except FitError:
             if target.max_interval is None or target.max_interval < self._floors[1]:
                 raise
@@ -96,6 +99,39 @@ class Search:
                     if not excesses(trial.figures, target):
                         return trial
             raise
+
+    def _fitted(self, target: Target) -> Trial:
+        """On an FPGA that is too small for a process for each nest, or is ill used so, nests share processes."""
+        if target.kind != "hls" or self._graph.update is not None:
+            return self._wired(target)
+        try:
+            best = self._wired(target)
+        except FitError as error:
+            return self._folded(target, error)
+        time, floor = attrgetter("latency" if target.goal == "latency" else "interval"), self._floors[1]
+        if target.goal != "area" and not self._graph.loops and _LONG <= floor < time(best.figures) / _FOLDING_GAIN**2:
+            candidates = hls_candidates(self._graph, folded(self._units, len(self._units)), target)
+            faster = [each for each in candidates if _FOLDING_GAIN * time(each.estimate) < time(best.figures)]
+            with suppress(FitError):
+                return choose([best, self._best(target, faster)], lambda trial: trial.figures, target)
+        return best
+
+    def _folded(self, target: Target, failure: FitError) -> Trial:
+        """Ever more nests go into one process, down to one multiplier for all."""
+        units = self._units
+        fewest, count = len(folded(units, len(units) or 1)), 1
+        while len(folded(units, count)) > fewest:
+            count, self._ops = 2 * count, 0
+            candidates = hls_candidates(self._graph, folded(units, count), target)
+            nearest = min(candidates, key=lambda candidate: overshoot(candidate.estimate, target))
+            if "interval" in (passed := excesses(nearest.estimate, target)):
+                break
+            if not passed or len(folded(units, count)) == fewest:
+                try:
+                    return self._best(target, candidates)
+                except FitError as error:
+                    failure = error
+        raise failure
 
     def _wired(self, target: Target) -> Trial:
         """If the tasks cannot be wired together, tries again with each nest apart, and then with loops unrolled."""
@@ -113,7 +149,8 @@ class Search:
         graph = self._graph
         if target.kind == "hls":
             self._read_tables()
-            return hls_candidates(graph, normalise(graph, forks=False), target)
+            self._units = normalise(graph, forks=False)
+            return hls_candidates(graph, self._units, target)
         bands = pipeline_candidates(read_graph(self._block), target) if has_stages(graph) and not apart else []
         blocks = block_candidates(read_graph(self._block), target) if may_have_bulk(graph) and not apart else []
         # Grids of cores are for reductions.

@@ -49,10 +49,16 @@ class _Uses:
     bordered: bool
 
 
+def enclosed(compute: Compute) -> range:
+    """The result loops that run inside the reduction loops. Those over an image's positions stay outside, to stream."""
+    first = compute.rank - 1 if len(compute.extents) > 3 else 0
+    return range(first if compute.reduction_outer else compute.rank, compute.rank)
+
+
 def loop_order(compute: Compute) -> list[int]:
     """The loops from the outermost in."""
-    loops = list(range(len(compute.extents)))
-    return loops[compute.rank :] + loops[: compute.rank] if compute.reduction_outer else loops
+    inner = enclosed(compute)
+    return [*range(inner.start), *range(compute.rank, len(compute.extents)), *inner]
 
 
 class Stage:
@@ -148,8 +154,11 @@ class Stage:
 
     def _position(self, reduced: bool) -> SSAValue | None:
         """The number of the step among those of the reduction loops, or of the result loops."""
-        loops = self._loops(reduced)
-        return self.process.index(numbered([self._trips[n] for n, _ in loops]), [counter for _, counter in loops])[0]
+        return self._number([n for n, _ in self._loops(reduced)])
+
+    def _number(self, loops: Sequence[int]) -> SSAValue | None:
+        loops = [n for n in loops if n in self._counters]
+        return self.process.index(numbered([self._trips[n] for n in loops]), [self._counters[n] for n in loops])[0]
 
     @contextmanager
     def _when(self, condition: SSAValue | None) -> Generator[None]:
@@ -279,7 +288,7 @@ class Stage:
         compute, function = self.compute, REDUCTIONS[expr.op].combine
         shape = (1,) * (len(compute.extents) - compute.rank) + compute.unroll[: compute.rank]
         width, steps = prod(shape), prod(self._trips[compute.rank :])
-        stride = prod(self._trips[: compute.rank]) if compute.reduction_outer else 1
+        stride = prod(self._trips[loop] for loop in enclosed(compute))
         bits = None if self._ranges.dtype(expr) == F32 else self._ranges.partial(expr).bits
         wired = constant_factor(self._integers.graph, compute, expr, compute.unroll) if bits else None
         terms = self._value(wired[1] if wired else expr.args[0])
@@ -306,7 +315,7 @@ class Stage:
             fresh = process.choose(process.within((step, 0, 0)), start, fresh) if partials > 1 else start
         shifts = distance <= LONGEST_SHIFT_REGISTER or partials > 1
         sums = process.array("sums", (distance, width), dtype_of(term), "registers" if shifts else None)
-        row = (None, distance - 1) if shifts else (self._position(reduced=False), 0)
+        row = (None, distance - 1) if shifts else (self._number(enclosed(self.compute)), 0)
         previous = process.choose(
             process.within((step, 0, partials - 1)), fresh, process.value(kernel.LoadOp(sums, row))
         )

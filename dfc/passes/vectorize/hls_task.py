@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from xdsl.ir import Block, SSAValue
 
+from dfc.analysis.elements import Kind
 from dfc.analysis.expression import read
 from dfc.analysis.graph import Carry, Compute, Graph, Loop, Statement, Transfer
+from dfc.analysis.windows import is_spatial
 from dfc.dialects import kernel, stream, vitis
 from dfc.dialects.common import int_of, integer, ints_of, lanes_of, ops_in
 from dfc.hardware.hls_operators import Operators
@@ -16,7 +18,7 @@ from dfc.passes.vectorize.hls_dependence import promise_distances
 from dfc.passes.vectorize.hls_operands import ProcessBuilder
 from dfc.passes.vectorize.hls_stage import Stage
 from dfc.passes.writer import replace_body
-from dfc.support.arrays import PAD, Array, widened
+from dfc.support.arrays import PAD, Array, next_power_of_two, widened
 
 
 def vectorize_task(task: stream.TaskOp, graph: Graph, target: Target) -> None:
@@ -90,6 +92,14 @@ class _Task:
         everywhere, mine = (sum(np.isin(t, wanted).any() for t in tables) for tables in (self._readers, here))
         return bool(everywhere > mine)
 
+    def _has_border(self, elements: Array) -> bool:
+        """Whether a nest reads these with padding around them. In a ring, its addresses may then run past the ends."""
+        tables = (table for nest in self.graph.computes() if is_spatial(nest) for table in nest.reads)
+        return any(
+            self.graph.elements.where(table, Kind.CONSTANT).any() and np.isin(table, elements[elements != PAD]).any()
+            for table in tables
+        )
+
     def _scope(self, body: Sequence[Statement], carries: Sequence[Carry]) -> None:
         queue = list(body)
         while queue:
@@ -145,8 +155,11 @@ class _Task:
                 arrays[n] = process.memory.holding(state.elements)[0]
                 following.append((rows, arrays[n]))
             elif self._read_elsewhere(rows, here):
-                arrays[n] = process.array("result", rows.shape, process.elements.dtype(rows))
+                bordered = self._has_border(rows)
+                shape = next_power_of_two(len(rows)) if bordered else len(rows), rows.shape[1]
+                arrays[n] = process.array("result", shape, process.elements.dtype(rows))
                 process.memory.define(rows, arrays[n])
+                process.rings.update([arrays[n]] * bordered)
 
         def deliver(result: int, value: SSAValue, beat: kernel.Row) -> None:
             if result in arrays:
