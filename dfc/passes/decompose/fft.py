@@ -57,7 +57,7 @@ def _real_start(graph: GraphReader, samples: Array) -> Planes:
 
 
 def _bins(plane: Array, radix: int) -> Array:
-    return np.arange(plane.shape[-2])[:, None] + radix * _bit_reversed(plane.shape[-1])
+    return np.add.outer(np.arange(plane.shape[-2]), radix * _bit_reversed(plane.shape[-1]))
 
 
 def _butterflies(graph: GraphReader, planes: Planes, radix: int, scale: float = 1, conjugates: bool = False) -> Planes:

@@ -126,12 +126,12 @@ class _Mapper:
         return within and memories + crowded <= _MOST_MEMORIES
 
     def _search(self, spacing: int) -> list[Pipeline]:
-        designs = defaultdict[int, defaultdict[object, list[Pipeline]]](partial(defaultdict, list))
+        designs = defaultdict[int, defaultdict[object, list[Pipeline]]](lambda: defaultdict(list))
         designs[0][None].append(Pipeline())
         for start in (0, *self._ends[:-1]):
             first = self._program.work(start, start + 1)
             fresh = first is not None and {*first.sources} <= {HOST}
-            for design in (design for alike in designs.pop(start, {}).values() for design in self._front(alike)):
+            for design in (design for alike in designs[start].values() for design in self._front(alike)):
                 for end in (end for end in self._ends if end > start):
                     longer = [*self._fed_by_host(design, start, end, spacing)] if fresh else []
                     longer += self._fed_by_band(design, start, end) if start else ()

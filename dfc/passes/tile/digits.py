@@ -123,7 +123,8 @@ def _kept_digits(positions: Array, known: Array, radices: Shape) -> Iterator[tup
         stride = int(line[1] - line[0]) if extent > 1 else 0
         if stride in strides and radices[strides[stride]] == extent:
             shape = -1, extent, prod(positions.shape[axis + 1 :])
-            if (positions.reshape(shape) // stride % extent == np.arange(extent)[:, None])[known.reshape(shape)].all():
+            values = positions.reshape(shape) // stride % extent
+            if np.equal(values, np.arange(extent)[:, None]).all(where=known.reshape(shape)):
                 yield axis, strides[stride]
 
 

@@ -94,3 +94,21 @@ stream.task "t" {
 }
 %y = stream.receive %out : !stream.channel<vector<8xf32>> -> tensor<1x8xf32>
 la.output "y" %y : tensor<1x8xf32>
+
+// -----
+
+// CHECK: error: an overlapped task cannot have a loop
+stream.target {kind = "aie"}
+%x = la.input "x" : tensor<2x8xf32>
+%in = stream.channel "in_x" "stream" : !stream.channel<vector<8xf32>>
+%out = stream.channel "out_y" "stream" : !stream.channel<vector<8xf32>>
+stream.send %in, %x : !stream.channel<vector<8xf32>>, tensor<2x8xf32>
+stream.task "t" overlapped {
+  la.loop 2 carrying 0() : () -> () {
+    %row = stream.receive %in : !stream.channel<vector<8xf32>> -> tensor<1x8xf32>
+    stream.send %out, %row : !stream.channel<vector<8xf32>>, tensor<1x8xf32>
+    la.yield
+  }
+}
+%y = stream.receive %out : !stream.channel<vector<8xf32>> -> tensor<2x8xf32>
+la.output "y" %y : tensor<2x8xf32>
