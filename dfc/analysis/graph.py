@@ -44,6 +44,11 @@ class Compute:
     def reduction(self) -> Expr | None:
         return next((expr for expr in walk(self.exprs) if expr.reduces), None)
 
+    def is_late(self, table: Array) -> bool:
+        """Whether this read matters only once the reduction is complete."""
+        total = self.reduction
+        return total is not None and all(expr.table is not table for expr in walk([total]))
+
     def portion(self, loop: int, start: int, stop: int) -> "Compute":
         """The nest over a range of one of its loops."""
         extent = self.extents[loop]

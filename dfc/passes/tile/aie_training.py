@@ -30,7 +30,7 @@ _CHAINS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 32, 40, 50)
 _MEMORIES = 3
 _HEAVY = 32
 """Vector instructions from which a nest is worth a core of its own."""
-_ENTRY_BYTES = 640
+_ENTRY_BYTES = 800
 """Of program memory, to load, save and update the arrays of one nest."""
 
 

@@ -41,6 +41,14 @@ class Route:
         once = len(self.moves) == 1 and move.loops == (None, None)
         return self.kind == "stream" and once and move.sent.size <= _LARGEST_BUFFER
 
+    def join(self) -> None:
+        """Make one move of all, so that a buffer can take them, if none is needed before the last is made."""
+        last = max(self.moves, key=lambda move: move.time)
+        needs = {task: min(move.needs.get(task, np.inf) for move in self.moves) for task in self.receivers}
+        if last.time < min(needs.values()) and all(move.loops == (None, None) for move in self.moves):
+            sent, received = [move.sent for move in self.moves], [move.received for move in self.moves]
+            last.sent, last.received, last.needs, self.moves = np.vstack(sent), np.vstack(received), needs, [last]
+
 
 def aie_routes(moves: Sequence[Move], plan: Plan, elements: Elements) -> list[Route]:
     """Moves share channels only as far as they must: first ports of the design, then sets of receivers."""
@@ -85,6 +93,8 @@ def _use_buffers(routes: Sequence[Route], eagerly: bool, trains: bool) -> set[in
         suits = stages[route] <= BUFFERED_STAGES if trains else move.port is not None
         pays = eagerly and suits and move.sent.size >= WORTH_A_BUFFER
         wanted = pays or any(used["stream", port] > streams for port in route.ports)
+        if wanted and trains and not pays and route.kind == "stream":
+            route.join()
         if wanted and route.can_buffer and all(used["buffer", port] < DMA_CHANNELS for port in route.ports):
             route.kind = "buffer"
             used.subtract(("stream", port) for port in route.ports)

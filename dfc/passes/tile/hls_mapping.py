@@ -20,7 +20,7 @@ from dfc.hardware.target import Target
 from dfc.passes.tile.hls_buffers import buffer_areas, port_intake
 from dfc.passes.tile.hls_options import Options, options_of
 from dfc.passes.tile.hls_prices import RESOURCES, Prices
-from dfc.passes.tile.hls_training import Training
+from dfc.passes.tile.hls_training import Training, spine_first
 from dfc.passes.tile.layouts import port_lanes
 from dfc.passes.tile.normalise import Unit
 from dfc.passes.tile.plan import Candidate, Piece, Plan
@@ -90,7 +90,7 @@ class _Mapper:
             return options_of(graph, nest, self.prices[n], operators, widest[n], self.budget, self.streams[n])
 
         self.options = [ways(n, nest) for n, nest in enumerate(self.nests)]
-        self.training = Training(graph, self.nests, self.options, operators, ways)
+        self.training = Training(graph, self.nests, self.options, target, ways)
         self.fed = [np.zeros_like(options.steps) for options in self.options]
         """For each nest and way, the step that needs the last of its input."""
         self.after_loop = Locator[None]()
@@ -125,7 +125,11 @@ class _Mapper:
         firsts = np.r_[firsts, marks]
         results = np.unravel_index(np.maximum(places.ravel()[firsts], 0), nest.shape)
         sums = [np.array([extent - 1]) for extent in nest.extents[nest.rank :]]
-        written, needed = before.step_of([*results, *sums]), after.step_of(np.unravel_index(firsts, table.shape))
+        user, uses = self.nests[consumer], list(np.unravel_index(firsts, table.shape))
+        # Reading a channel starts with its pipeline, so a late use helps only if an early one reads that channel too.
+        if user.is_late(table) and any(not user.is_late(t) and producer in made.holding(t) for t in user.reads):
+            uses[user.rank :] = [np.full_like(firsts, extent - 1) for extent in user.extents[user.rank :]]
+        written, needed = before.step_of([*results, *sums]), after.step_of(uses)
         beats = before.beat_of(results, nest.shape)
         lag, lead = (_most_ahead(side, needed) for side in (written, beats))
         area = None
@@ -167,7 +171,10 @@ class _Mapper:
                 self.fed[n] = np.maximum(self.fed[n], handover.needed[:, -1])
                 if producer < n - stage:
                     lead = np.maximum(lead, handover.lead[ways])
-                buffers = buffers if handover.area is None else buffers + handover.area[ways]
+                if handover.area is not None:
+                    buffers = buffers + handover.area[ways]
+                elif self.training.trains:
+                    buffers = buffers + self.training.regrouping(n, table, producer)[ways]
             if self.streams[n] and (given := self.given.owners(table) >= 0).any():
                 scan = Scan.of(np.searchsorted(np.unique(table[given]), table), given, self.nests[n].rank)
                 lanes, bits = port_lanes(self.graph, table), self.prices[n].read_bits(table)
@@ -220,7 +227,7 @@ class _Mapper:
             else [latency, first_result + repeats + 0.1 * latency]
         )
         flat = np.flatnonzero(fits)
-        kept = flat[_promising(size.ravel()[flat], [score.ravel()[flat] for score in scores])]
+        kept = flat[_promising(size.ravel()[flat], [score.ravel()[flat] for score in scores], self.training.trains)]
         old, way = np.divmod(kept, len(options.steps))
         return _Beam(
             np.c_[beam.choices[old], way],
@@ -282,16 +289,20 @@ def _most_ahead(done: Array, needed: Array) -> Array:
     return (done[:, None] - needed).max(2)[np.ix_(mine.ravel(), theirs.ravel())]
 
 
-def _promising(size: Array, scores: Sequence[Array]) -> Array:
+def _promising(size: Array, scores: Sequence[Array], wide: bool) -> Array:
     """The best few by each score in each narrow band of sizes, unless a smaller design is far better."""
-    bands = (np.log(size / size.min()) / np.log(_AREA_STEP)).astype(np.int64)
+    bands = (np.log(size / size.min()) / np.log(_AREA_STEP) * (1 + wide)).astype(np.int64)
     kept = [np.array([size.argmin()])]
     for score in scores:
         best = np.full(bands.max() + 1, np.inf)
         np.minimum.at(best, bands, score)
         near = np.flatnonzero(score <= 1.25 * np.minimum.accumulate(best)[bands])
         order = near[np.lexsort((size[near], score[near], bands[near]))]
-        kept.append(order[np.arange(len(order)) - np.searchsorted(bands[order], bands[order]) < _KEPT_IN_STEP])
+        if wide:  # designs that differ only in which adders are in fabric would crowd out all others
+            order = order[np.r_[True, (np.diff(bands[order]) != 0) | (np.diff(score[order]) != 0)]]
+        kept.append(
+            order[np.arange(len(order)) - np.searchsorted(bands[order], bands[order]) < _KEPT_IN_STEP * (1 + wide)]
+        )
     return np.unique(np.concatenate(kept))
 
 
@@ -307,7 +318,7 @@ def folded(units: Sequence[Unit], count: int) -> list[Unit]:
 
 
 def hls_candidates(graph: Graph, units: Sequence[Unit], target: Target) -> list[Candidate]:
-    mapper = _Mapper(graph, units, target)
+    mapper = _Mapper(graph, spine_first(graph, units), target)
     beam = mapper.search()
     return [
         Candidate(

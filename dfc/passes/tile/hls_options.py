@@ -58,7 +58,7 @@ class Options:
         return sum(terms, np.zeros((len(self.steps), 1), np.int64))
 
 
-def _unrollings(extents: Shape, most: int, even: bool) -> list[Shape]:
+def _unrollings(extents: Shape, most: int, even: bool, kinds: int) -> list[Shape]:
     """Inner loops unroll fully before the next one starts to. With `even`, only a long prime loop may overhang."""
     found: dict[int, tuple[float, Shape]] = {}
     for loop in reversed(range(len(extents))):
@@ -73,9 +73,7 @@ def _unrollings(extents: Shape, most: int, even: bool) -> list[Shape]:
     widest = max(found, default=1)
     bands: dict[int, Shape] = {}
     for lanes, (_, unroll) in sorted(found.items(), key=lambda item: (item[1][0], item[0] & (item[0] - 1))):
-        bands.setdefault(
-            -1 if lanes == widest else int(np.log(lanes) / np.log(max(widest, 2)) * _FACTORS + 0.5), unroll
-        )
+        bands.setdefault(-1 if lanes == widest else int(np.log(lanes) / np.log(max(widest, 2)) * kinds + 0.5), unroll)
     return sorted(bands.values(), key=prod) or [()]
 
 
@@ -107,9 +105,11 @@ def options_of(
     # With the reduction outside all else, windows that overlap would need the whole image at once.
     variables = (table for table, fixed, _ in reads if not fixed and streams and enclosed(nests[True]).start == 0)
     slides = any(frame_of(table, graph.elements.where(table, Kind.VARIABLE), rank) for table in variables)
+    # In training three nests and the update pay for each lane, so finer steps are worth the longer search.
+    kinds = _FACTORS * (1 if graph.update is None else 3)
     ways = product(
-        _unrollings(extents[:rank], widest, streams),
-        _unrollings(extents[rank:], _MOST_LANES, streams),
+        _unrollings(extents[:rank], widest, streams, kinds),
+        _unrollings(extents[rank:], _MOST_LANES, streams, kinds),
         (False, True)[: 2 - slides],
         {False, prices.has_fabric_form()},
     )

@@ -11,12 +11,15 @@ from math import prod
 
 import numpy as np
 
+from dfc.analysis.elements import Locator
 from dfc.analysis.graph import Compute, Graph
 from dfc.dialects.vitis import STREAM_BITS
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.hls_process import LOOP_CONTROL, LOOP_OVERHEAD
 from dfc.hardware.hls_storage import array_cost, best_storage
+from dfc.hardware.target import Target
 from dfc.passes.tile.hls_options import RESOURCES, Options
+from dfc.passes.tile.normalise import Unit
 from dfc.passes.tile.totals import adders
 from dfc.support.arrays import Array, Shape
 
@@ -32,11 +35,11 @@ class Training:
         graph: Graph,
         nests: Sequence[Compute],
         options: list[Options],
-        operators: Operators,
+        target: Target,
         price: Callable[[int, Compute], Options],
     ) -> None:
-        self._nests, self._options, self._operators = nests, options, operators
-        self._adders = adders(graph)
+        self._nests, self._options, self._operators = nests, options, Operators.of(target)
+        self._adders, self.trains = adders(graph), graph.update is not None
         self._leaders: dict[int, tuple[int, Shape]] = {}
         """For a nest that follows: its leader, and the leader's loop that matches each of its own."""
         self._prepaid: dict[int, Array] = {}
@@ -52,6 +55,8 @@ class Training:
                 users.append((n, table))
             if self._is_tied(n):
                 options[n] = self._following(n, price)
+            elif (quick := options[n].steps <= (target.max_interval or np.inf)).any():
+                options[n] = Options(*(getattr(options[n], field.name)[quick] for field in fields(Options)))
             if nest in self._adders:
                 options[n] = replace(options[n], area=options[n].area + self._update_area(options[n]))
         for n in reversed(list(filter(self._is_tied, self._leaders))):
@@ -111,6 +116,18 @@ class Training:
         """For each partial design and each way of nest `n`."""
         return self._matches(n, choices) if self._is_tied(n) else True
 
+    def regrouping(self, n: int, table: Array, producer: int) -> Array:
+        """For each pair of ways, the area that takes an operand from the producer's beats to the lanes of nest `n`.
+
+        Tied nests cannot all match their neighbours. Where neither width divides the other, each lane has its own copy.
+        """
+        wanted = self._options[n].unroll[:, np.array(table.shape) > 1].prod(1)
+        given = self._options[producer].unroll[:, : self._nests[producer].rank].prod(1)[:, None]
+        readers = np.where(given % wanted == 0, 1, np.where(wanted % given == 0, wanted // given, wanted))
+        ways = np.where(wanted % given == 0, 1, np.where(given % wanted == 0, given // wanted, given))
+        luts = 32 * ((readers - 1) * given + wanted * np.ceil((ways - 1) / 3))
+        return luts[..., None] * [name in ("lut", "ff") for name in RESOURCES]
+
     def busy(self, n: int, lead: Array) -> Array:
         """A total never drains, but a row must be back in memory before its next turn."""
         steps = self._options[n].steps
@@ -127,6 +144,28 @@ class Training:
         leader, loops = self._leaders[n]
         rows = np.ceil(np.array(self._nests[n].extents) / self._options[leader].unroll[:, loops]).prod(1)
         return cycles + ~self._matches(n, choices) * (rows[choices[:, leader], None] + 2 * LOOP_OVERHEAD)
+
+
+def spine_first(graph: Graph, units: Sequence[Unit]) -> Sequence[Unit]:
+    """The two passes, then the totals from the last, then the rest.
+
+    The search keeps a design for how early its latest nest gives results, so no side branch may come in between.
+    """
+    totals = adders(graph)
+    if not totals or graph.loops:
+        return units
+    wanted, spine = Locator[None](), list[Unit]()
+    for unit in reversed(units):
+        reads = [table for nest in unit.computes for table in nest.reads]
+        made = [output for nest in unit.computes for output in nest.outputs]
+        adjusts = any(totals.get(nest) is not None for nest in unit.computes)
+        if adjusts or any(map(wanted.holding, made)) or len(unit.computes) > 1:
+            spine += [] if adjusts else [unit]
+            for table in reads:
+                wanted.define(table, None)
+    matrices = [u for u in units if u not in spine and totals.get(u.computes[0]) is not None and u.computes[0].rank > 1]
+    first = [*reversed(spine), *reversed(matrices)]
+    return [*first, *(unit for unit in units if unit not in first)]
 
 
 def _matching(table: Array, other: Array) -> Shape | None:

@@ -18,6 +18,7 @@ from dfc.passes.place import place_design
 from dfc.passes.size_fifos import size_design
 from dfc.passes.tile.aie_mapping import aie_candidates
 from dfc.passes.tile.aie_pipelines import has_stages, pipeline_candidates
+from dfc.passes.tile.aie_training import training_candidates
 from dfc.passes.tile.blocks import block_candidates
 from dfc.passes.tile.blocks.bulk import may_have_bulk
 from dfc.passes.tile.floors import floors, weight_bytes
@@ -151,6 +152,9 @@ class Search:
             self._read_tables()
             self._units = normalise(graph, forks=False)
             return hls_candidates(graph, self._units, target)
+        if graph.update is not None and not (apart or graph.loops):
+            normalise(graph, forks=True)
+            return training_candidates(graph, target)
         bands = pipeline_candidates(read_graph(self._block), target) if has_stages(graph) and not apart else []
         blocks = block_candidates(read_graph(self._block), target) if may_have_bulk(graph) and not apart else []
         # Grids of cores are for reductions.
@@ -178,6 +182,8 @@ class Search:
                 trials.append(self.trial(candidate))
             except FitError as error:
                 failure = error
+                if self._graph.update is not None:  # these fail by their cuts, whatever their size
+                    continue
                 # Designs of about this size will mostly fail in the same way, so each failure rules out more.
                 reach, size = _RULED_OUT ** (count - len(trials)), area(candidate.estimate, target)
                 left = [other for other in left if not 1 / reach < area(other.estimate, target) / size < reach]

@@ -30,7 +30,7 @@ class VectorizePass(ModulePass):
 
 
 def vectorize(module: ModuleOp) -> None:
-    target = stream.target_of(module)
+    target, trains = stream.target_of(module), update_of(module) is not None
 
     def one(task: stream.TaskOp) -> None:
         graph = read_graph(task.body.block)
@@ -40,9 +40,8 @@ def vectorize(module: ModuleOp) -> None:
         if target.kind == "aie":
             from dfc.passes.vectorize import aie_overlapped, aie_task
 
-            aie_task.vectorize_task(
-                task, graph, aie_overlapped.OverlappedTask if task.overlapped else aie_task.CoreTask
-            )
+            kind = aie_overlapped.OverlappedTask if task.overlapped else aie_task.CoreTask
+            aie_task.vectorize_task(task, graph, kind, trains)
         else:
             from dfc.passes.vectorize import hls_task
 
@@ -50,7 +49,7 @@ def vectorize(module: ModuleOp) -> None:
 
     tasks = [task for task in stream.tasks_of(module) if not _is_vectorised(task)]
     # Each core has a part of its own in an update, so no two are alike.
-    if target.kind == "aie" and update_of(module) is None:
+    if target.kind == "aie" and not trains:
         vectorize_by_kind(tasks, one)
     else:
         for task in tasks:

@@ -12,6 +12,7 @@ from dfc.analysis.design import time_alone
 from dfc.analysis.elements import Locator
 from dfc.analysis.expression import read
 from dfc.analysis.graph import Carry, Compute, Graph, Loop, Statement, Transfer
+from dfc.analysis.memory import reloadable_arrays
 from dfc.dialects import adf, kernel, stream
 from dfc.dialects.common import producer
 from dfc.hardware.devices import LANES, PROGRAM_BYTES
@@ -30,17 +31,20 @@ STRAIGHT_LINE = (128, 32, 4)
 _IN_A_RECURRENCE = 320
 """Straight-line code overlaps with reading its operands and with the nests around it, which shortens a recurrence."""
 _SURELY_FITS = 300
+_ENTRY_BYTES = 640
+"""What the entry points of a design that trains will add for each array."""
 _VECTORS_KEPT = 4
 _LONGEST_UNROLLED_TRANSFER = 16
 
 
-def vectorize_task(task: stream.TaskOp, graph: Graph, kind: "type[CoreTask]") -> None:
-    recurrent = graph.states or any(loop.carries for loop in graph.loops)
+def vectorize_task(task: stream.TaskOp, graph: Graph, kind: "type[CoreTask]", trains: bool = False) -> None:
+    recurrent = not trains and (graph.states or any(loop.carries for loop in graph.loops))
     lengths = (_IN_A_RECURRENCE,) * bool(recurrent) + STRAIGHT_LINE
     # Blocks of a run-time length are long, and gain nothing from straight-line code.
     for longest in lengths[-2:] if any(loop.count is not None for loop in graph.loops) else lengths:
         replace_body(task, kind(graph, longest).build())
-        if sum(1 for _ in task.walk()) < _SURELY_FITS or time_alone(task).program_bytes <= PROGRAM_BYTES * 0.95:
+        room = PROGRAM_BYTES * 0.95 - trains * _ENTRY_BYTES * (2 + len(reloadable_arrays(task)))
+        if (not trains and sum(1 for _ in task.walk()) < _SURELY_FITS) or time_alone(task).program_bytes <= room:
             break
 
 

@@ -92,10 +92,11 @@ class Stage:
         together, bordered = len(rows), False
         for table in self.compute.reads:
             if (beats.owners(table) == 0).any():
-                table = self._arranged(table)[0]
+                late, table = self.compute.is_late(table), self._arranged(table)[0]
                 mine, beat = beats.owners(table) == 0, beats.positions(table) // rows.shape[1]
                 for bound, extreme, end in ((first, np.minimum, slice(1)), (last, np.maximum, slice(-1, None))):
-                    when = steps[tuple(slice(None) if n > 1 else end for n in table.shape[:-1])]
+                    ends = [slice(-1, None) if late and loop >= self.compute.rank else end for loop in self._order]
+                    when = steps[tuple(slice(None) if n > 1 else at for n, at in zip(table.shape, ends, strict=False))]
                     extreme.at(bound, beat[mine], np.broadcast_to(np.asarray(when)[..., None], table.shape)[mine])
                 together = gcd(together, beats_read_together(np.where(mine, beat, -1)))
                 bordered |= bool(self.process.elements.where(table, Kind.CONSTANT).any())
