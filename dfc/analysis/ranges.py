@@ -34,8 +34,11 @@ class Ranges:
 
     def dtype(self, expr: Expr) -> DType:
         if expr not in self._dtypes:
-            function = FUNCTIONS.get(REDUCTIONS[expr.op].combine if expr.reduces else expr.op)
-            self._dtypes[expr] = function.gives(self.dtype(expr.args[0])) if function else self._graph.dtype(expr)
+            if expr.op in ("read", "literal", "pick"):
+                self._dtypes[expr] = self._graph.dtype(expr)
+            else:
+                function, operand = FUNCTIONS.get(expr.op), self.dtype(expr.args[0])
+                self._dtypes[expr] = operand if function is None else function.gives(operand)
         return self._dtypes[expr]
 
     def of(self, expr: Expr) -> Range:

@@ -54,8 +54,6 @@ STREAM_BITS, PORT_BITS = 4096, 512
 EXPANDED = ("sigmoid", "tanh")
 """Functions that have no operator of their own."""
 INTEGER_FUNCTIONS = ("add", "sub", "mul", "neg", "abs", "max", "min", "if_less")
-_INTEGER_ARITIES = {"add": 3, "times_sign": 2}
-"""Forms that only an operator with a range has."""
 
 
 @irdl_op_definition
@@ -190,7 +188,7 @@ class MapOp(IRDLOperation):
 
     With `bits`, it is an integer operator on i32 lanes, whose operands are promised to fit that width. With
     `range`, it is an integer operator whose result takes the narrowest type that holds the range. Such an `add` may
-    have three operands, and `times_sign` multiplies its second operand by a first that is -1, 0 or 1.
+    have three operands. `times_sign` multiplies a float or an integer by a second operand that is -1, 0 or 1.
 
     %s = vitis.map "add" fabric %a, %b : (vector<4xf32>, vector<4xf32>) -> vector<4xf32>
     """
@@ -233,7 +231,12 @@ class MapOp(IRDLOperation):
         function = self.function.data
         if self.range is not None:
             _check_range(self.range, self.result, *self.inputs)
-        if self.range is not None and _INTEGER_ARITIES.get(function) == len(self.inputs):
+        if function == "times_sign":
+            signed = (
+                len(self.inputs) == 2 and self.inputs[0].type == self.result.type and dtype_of(self.inputs[1]) != F32
+            )
+            require(signed, "times_sign takes a value of the result's type, and an integer")
+        elif self.range is not None and (function, len(self.inputs)) == ("add", 3):
             require_types(self.inputs, [self.result.type] * len(self.inputs), "the operands")
         elif self.bits is None:
             gives = check_call(function, self.inputs)

@@ -156,6 +156,8 @@ def whole_cycles(time: float) -> int:
 def _float_cost(operators: Operators, function: str, fabric: bool) -> Cost:
     if function in ("neg", "abs"):
         return Cost(0, lut=1)
+    if function == "times_sign":
+        return Cost(operators.logic, lut=32)
     if function in _SELECTING:
         compare = operators.cost("compare")
         return Cost(compare.cycles + operators.logic, 0, compare.lut + 32, compare.ff)

@@ -91,6 +91,14 @@ def test_binary_and_ternary_weights_take_no_multipliers():
     assert "] * " not in code
 
 
+def test_ternary_weights_only_negate_a_float_input():
+    net = Net(20)
+    y, x = net.quant(net.dense("x", 20, 6, 2, scale=0.75), 0.25, 6), np.float32(net.rng.integers(-40, 40, (30, 20)) / 8)
+    design = dfc.compile(net.model(y), target="hls", goal="area", max_interval=30)
+    assert_same(design.run({"x": x}), net.expected(x, y))
+    assert b"times_sign<float>" in design.files["src/top.cpp"]
+
+
 def test_zero_weights_cost_nothing_when_unrolled():
     def luts(kept):
         net = Net(32)

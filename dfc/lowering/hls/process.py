@@ -27,6 +27,7 @@ _INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 _CALLS = {
     "neg": "-", "abs": "fabsf", "sqrt": "sqrtf", "exp": "expf", "log": "logf",
     "max": "dfc::max", "min": "dfc::min", "to_int": "dfc::to_int", "to_float": "static_cast<float>",
+    "times_sign": "dfc::times_sign<float>",
 }  # fmt: skip
 _LONGEST_EXPRESSION = 60
 

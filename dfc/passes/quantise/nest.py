@@ -12,6 +12,7 @@ from dfc.dialects.functions import FUNCTIONS, REDUCTIONS
 from dfc.passes.quantise.calibration import Seen
 from dfc.passes.quantise.fixed import Arithmetic, Fixed, Number
 from dfc.passes.quantise.functions import Functions
+from dfc.passes.quantise.grids import on_grid
 from dfc.passes.quantise.integers import WORD, Integers, NotInteger
 from dfc.passes.quantise.ports import constant_of
 from dfc.passes.quantise.requantise import requantise
@@ -119,10 +120,26 @@ class Translator:
         except NotInteger:
             if self._bits is not None:
                 raise
+        if (total := self._with_signs(expr)) is not None:
+            return total
         result = replace(expr, args=tuple(map(self.floating, args)))
         if expr.op in ROUNDINGS and (held := self._levels(expr)) is not None:
             return Fixed(self.integers.bounded(call("to_int", result), held))
         return result
+
+    def _with_signs(self, total: Expr) -> Expr | None:
+        """A sum of floats with binary or ternary weights, which then only negate or drop a term."""
+        if total.op != "sum" or total.args[0].op != "mul":
+            return None
+        weights, x = sorted(map(self.value, total.args[0].args), key=lambda value: isinstance(value, Expr))
+        if not isinstance(weights, np.ndarray) or not isinstance(x, Expr):
+            return None
+        found = on_grid(self.integers.spread(weights).astype(np.float64), self._nest.rank)
+        if found is None or Range.of(found[0]).magnitude > 1:
+            return None
+        signs = call("to_float", self.integers.op("bounded", found[0], -1, 1))
+        result = call("sum", signs * x) * self.floating(found[1])
+        return result + self.floating(self.value(total.args[1])) if total.args[1:] else result
 
     def _levels(self, rounding: Expr) -> Range | None:
         """What a float can be rounded to, if it is clipped to the range of i32 first."""

@@ -28,8 +28,9 @@ def multiplications(graph: Graph, integers: bool = True) -> int:
             return statement.trips * sum(map(count, statement.body))
         if not isinstance(statement, Compute) or graph.is_fixed(statement) or statement.reduction is None:
             return 0
-        counts = integers or graph.dtype(statement.reduction) == F32
-        return prod(statement.extents) * (counts and statement.reduction.args[0].op == "mul")
+        term = statement.reduction.args[0]
+        counts = integers or (graph.dtype(term) == F32 and hls_math.sign_factor(term) is None)
+        return prod(statement.extents) * (counts and term.op == "mul")
 
     return sum(map(count, graph.body))
 

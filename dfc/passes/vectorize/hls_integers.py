@@ -28,7 +28,7 @@ def operator_of(expr: Expr, ranges: Ranges) -> tuple[str, tuple[int, ...]]:
     """The function that computes `expr`, and the order of its operands."""
     if expr.op == "mul":
         for order in ((0, 1), (1, 0)):
-            if ranges.of(expr.args[order[0]]).within(_SIGNS):
+            if ranges.of(expr.args[order[1]]).within(_SIGNS):
                 return "times_sign", order
     return "clip" if expr.op == "saturate" else expr.op, tuple(range(len(expr.args)))
 

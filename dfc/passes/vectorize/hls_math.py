@@ -9,6 +9,13 @@ from dfc.passes.vectorize.rounding import expand_rounding
 from dfc.support.arrays import ceil_div, next_power_of_two
 
 
+def sign_factor(expr: Expr) -> Expr | None:
+    """If it is a float product whose first factor can only be -1, 0 or 1: the integer behind that."""
+    if expr.op != "mul" or expr.args[0].op != "to_float" or (sign := expr.args[0].args[0]).op != "bounded":
+        return None
+    return sign if all(end.op == "literal" and abs(end.value) <= 1 for end in sign.args[1:]) else None
+
+
 def _expand(expr: Expr) -> Expr:
     if expr.op == "sigmoid":
         return literal(1) / (call("exp", call("neg", expr.args[0])) + 1)
@@ -16,6 +23,8 @@ def _expand(expr: Expr) -> Expr:
         return literal(1) - literal(2) / (call("exp", expr.args[0] * 2) + 1)
     if expr.op in ("min", "max") and expr.args[0].op == "literal":
         return call(expr.op, *reversed(expr.args))  # a NaN survives only as the first operand
+    if (sign := sign_factor(expr)) is not None:
+        return call("times_sign", expr.args[1], sign)
     return expand_rounding(expr, adds_to_nearest=True)
 
 
