@@ -34,3 +34,10 @@ def test_q_learning_brings_the_beam_to_its_axis():
     assert len(offsets) == 2, done.stderr
     assert offsets[0] > 0.5
     assert offsets[1] < 0.15
+
+
+def test_a_tone_lands_in_its_lofar_subband(tmp_path):
+    done = subprocess.run([sys.executable, EXAMPLES / "lofar/run.py", "-o", tmp_path], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert re.findall(r"subband (\d+)", done.stdout) == ["300", "301"]
+    assert int(re.search(r"(\d+) MS/s", done.stdout)[1]) >= 200

@@ -12,6 +12,7 @@ from xdsl.ir import SSAValue
 from dfc.dialects.arithmetic import Arithmetic, Tensor, is_zero, shape
 from dfc.dialects.builder import Builder
 from dfc.dialects.locations import describe
+from dfc.hardware.devices import LANES
 from dfc.support.errors import SourceError
 
 _SHRINK, _LARGE = 2.0**-80, 2.0**45
@@ -19,6 +20,7 @@ _GROW, _SMALL = 2.0**86, 2.0**-38
 """Each scale brings the squares of the values beyond its limit into the range of f32."""
 _LONGEST_SEARCH = 1 << 24
 """Positions are counted in f32."""
+_LONGEST_STORED, _BLOCKS = 4096, range(32, 513)
 
 
 class Routines:
@@ -78,7 +80,27 @@ class Routines:
         """The first position of the largest magnitude, from 0, as an i32."""
         axis = self._last_axis(x)
         self._require(shape(x)[axis] <= _LONGEST_SEARCH, f"iamax takes at most {_LONGEST_SEARCH:,} elements")
-        return self._builder.map("to_int", self._builder.argmax(self._builder.map("abs", x), axis))
+        length, apply = shape(x)[axis], self._builder.map
+        width = max(_BLOCKS, key=lambda n: (length % n == 0, n % LANES == 0, n))
+        if length < _LONGEST_STORED or length % width:
+            return apply("to_int", self._builder.argmax(apply("abs", x), axis))
+        return apply("to_int", self._search(x, length // width, width))
+
+    def _search(self, x: SSAValue, trips: int, width: int) -> SSAValue:
+        """In one pass, so that `x` is never stored: each place in a block keeps its peak, and how old that is."""
+        builder, apply, axis = self._builder, self._builder.map, self._last_axis(x)
+        blocks = builder.transpose(builder.reshape(x, [*shape(x)[:-1], trips, width]), [axis, *range(axis), axis + 1])
+
+        def step(carried: Sequence[SSAValue], items: Sequence[SSAValue]) -> tuple[list[SSAValue], list[SSAValue]]:
+            (peaks, ages), sizes = carried, apply("abs", items[0])
+            return [apply("max", peaks, sizes), apply("if_less", peaks, sizes, 1, apply("add", ages, 1))], []
+
+        zeros = builder.constant(np.zeros(shape(blocks)[1:]))
+        (peaks, ages), _ = builder.loop(trips, [zeros, zeros], [blocks], step)
+        newest = builder.constant((trips - 1) * width + np.arange(width))
+        places = apply("sub", newest, apply("mul", apply("sub", ages, 1), width))
+        peak = builder.reshape(builder.reduce("maximum", peaks, [axis]), [*shape(x)[:-1], 1])
+        return builder.reduce("minimum", apply("if_less", peaks, peak, trips * width - 1, places), [axis])
 
     def nrm2(self, x: SSAValue) -> SSAValue:
         """The Euclidean norm, which overflows or underflows only if f32 cannot hold it."""

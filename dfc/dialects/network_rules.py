@@ -68,6 +68,8 @@ def _check_target(op: Operation, target: Target) -> None:
     require(target.kind == "aie" or not counted, "run-time lengths are for the aie target")
     wanted = _TARGET_OF_DIALECT.get(op.dialect_name() or "", target.kind)
     require(wanted == target.kind, f"this op is for the {wanted} target, not for {target.kind}")
+    if isinstance(op, stream.SendOp | stream.ReceiveOp) and op.direct is not None:
+        require(target.kind == "aie" and stream.task_of(op), "only a task on an AI Engine can move beats directly")
     if target.kind == "aie":
         _check_for_aie(op, target.array)
     elif isinstance(op, stream.ChannelOp):

@@ -49,3 +49,11 @@ def test_norms_and_searches_span_the_range_of_f32(tmp_path, target):
     np.testing.assert_allclose(got["norm"], [blas.dnrm2(row) for row in x], 2e-6)
     assert got["peak"].dtype == np.int32
     assert got["peak"].tolist() == [blas.idamax(row) for row in x]
+
+
+def test_a_long_search_takes_one_pass(tmp_path):
+    design = compiled(tmp_path, "input x: f32[40000]\noutput peak = iamax(x)", "aie")
+    assert design.report["resources"]["tiles"] < 4 * 40_000 / 32_768
+    x = np.random.default_rng(0).uniform(-1, 1, (5, 40_000)).astype(np.float32)
+    x[0], x[1, 0], x[2, -1], x[3, [20_001, 20_400, 39_000]] = 0, -2, 2, [-3, 3, 3]
+    assert design.run({"x": x})["peak"].tolist() == abs(x).argmax(1).tolist()

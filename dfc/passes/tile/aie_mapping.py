@@ -13,7 +13,7 @@ import numpy as np
 from dfc.analysis.design import Figures
 from dfc.analysis.graph import Graph
 from dfc.hardware.aie_core import CALL_CYCLES, LOCK_CYCLES
-from dfc.hardware.devices import CORE_STREAMS, DMA_CHANNELS, LANES, MEMORY_BYTES, PROGRAM_BYTES
+from dfc.hardware.devices import CORE_STREAMS, DMA_CHANNELS, LANES, MEMORY_BYTES, PLIO_INPUTS, PROGRAM_BYTES
 from dfc.hardware.target import Target
 from dfc.passes.tile.aie_groups import ROUTE, Group, describe, gathering, parts
 from dfc.passes.tile.aie_pieces import add_group
@@ -176,6 +176,7 @@ def aie_candidates(graph: Graph, units: Sequence[Unit], target: Target, apart: b
     ports = sum(port.elements.size for port in graph.inputs + graph.outputs)
     # The estimate errs differently for grids and for plain chains, so both get their chance to be tried.
     designs = {tuple(map(id, design.groups)): design for only in (False, True) for design in mapper.search(only)}
+    edge = sum(port.elements.size for port in graph.inputs) // (PLIO_INPUTS * len(target.array.port_columns))
     for design in designs.values():
         grids, resources = any(group.columns > 1 for group in design.groups), {"tiles": design.tiles}
         estimates = {False: Figures(design.latency, design.interval, resources)}
@@ -183,5 +184,7 @@ def aie_candidates(graph: Graph, units: Sequence[Unit], target: Target, apart: b
         if target.goal != "latency" and hidden >= 6 * LANES:
             estimates[True] = Figures(design.latency + hidden, design.interval - hidden + 2 * LANES, resources)
         for buffered, estimate in estimates.items():
-            candidates.append(Candidate(estimate, partial(mapper.plan, design.groups, buffered), (grids, buffered)))
+            # However many cores there are, their inputs must pass the array's edge.
+            paced = replace(estimate, latency=max(estimate.latency, edge), interval=max(estimate.interval, edge))
+            candidates.append(Candidate(paced, partial(mapper.plan, design.groups, buffered), (grids, buffered)))
     return candidates

@@ -225,10 +225,11 @@ class Moves:
 
     def _by_share(self, holder: Holder) -> list[list[int]]:
         """The host may split an input among ports, but never send an element twice."""
-        shares = defaultdict[bytes, list[int]](list)
+        shares, own = defaultdict[bytes, list[int]](list), Locator[None]()
+        own.define(holder.rows, None)
         for task, uses in holder.wanted.items():
-            elements = np.intersect1d(np.concatenate([table.ravel() for _, _, table in uses]), holder.rows)
-            shares[elements.astype(np.int32).tobytes()].append(task)
+            used = np.concatenate([table.ravel() for _, _, table in uses])
+            shares[np.unique(used[own.owners(used) == 0]).astype(np.int32).tobytes()].append(task)
         everything = np.frombuffer(b"".join(shares), np.int32)
         return list(shares.values()) if np.unique(everything).size == everything.size else [list(holder.wanted)]
 

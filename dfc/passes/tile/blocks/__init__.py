@@ -8,7 +8,7 @@ from math import floor, inf, log, prod
 from typing import NamedTuple
 
 from dfc.analysis.graph import Graph
-from dfc.hardware.devices import LANES, PLIO_INPUTS, PLIO_OUTPUTS, AieArray
+from dfc.hardware.devices import LANES, PLIO_CHANNELS, PLIO_INPUTS, PLIO_OUTPUTS, AieArray
 from dfc.hardware.target import Target
 from dfc.passes.tile.blocks.blocking import PORTS, ROOM, Blocking, Work
 from dfc.passes.tile.blocks.bulk import Bulk, find_bulk
@@ -50,10 +50,7 @@ def block_candidates(graph: Graph, target: Target) -> list[Candidate]:
             best = min(_blockings(Blocking(bulk, works, lane, counts, 0, 1), target), key=score, default=None)
             if best is not None and score(best) < wanted:
                 front[len(front) - same_size :] = [best]
-    return [
-        Candidate(blocking.figures, partial(wire, blocking, target.array), ("blocks", blocking.is_starved))
-        for blocking in front
-    ]
+    return [Candidate(blocking.figures, partial(wire, blocking), ("blocks", blocking.is_starved)) for blocking in front]
 
 
 def _promising(grids: Sequence[_Grid], target: Target) -> list[_Grid]:
@@ -64,7 +61,7 @@ def _promising(grids: Sequence[_Grid], target: Target) -> list[_Grid]:
     aim = max(aim, _NEAR * min(grid.cycles for grid in grids))
     enough = next(grid.cores for grid in grids if grid.cycles <= aim)
     kept: list[_Grid] = []
-    for _, alike in groupby(grids, lambda grid: floor(log(grid.cores, 1.05 if 1 <= grid.cores / enough < 2 else 1.5))):
+    for _, alike in groupby(grids, lambda grid: floor(log(grid.cores, 1.05 if 1 <= grid.cores / enough < 3 else 1.5))):
         kept += sorted(alike, key=lambda grid: (grid.cycles, grid.cores))[:_GRIDS_TRIED]
     return sorted(kept)
 
@@ -79,7 +76,7 @@ def _grids(bulk: Bulk, works: Sequence[Work], target: Target) -> Iterator[_Grid]
     tiles, space, columns = target.budget["tiles"], bulk.space, len(target.array.port_columns)
     fed = [operand.table for operand in bulk.operands if not operand.fixed]
     at_edge = max(
-        sum(table.size for table in fed) / (PLIO_INPUTS * columns),
+        sum(table.size for table in fed) / (PLIO_CHANNELS * columns / 2),
         sum(output.size for _, output in bulk.results) / (PLIO_OUTPUTS * columns),
     )
     step, longest = sum(work.term or work.tail for work in works), target.array.columns if bulk.reduces else tiles
@@ -114,12 +111,15 @@ def _may_fit(bulk: Bulk, counts: Shape, array: AieArray) -> bool:
 
 
 def _blockings(whole: Blocking, target: Target) -> Iterator[Blocking]:
-    array = target.array
-    limits = {"plio_in": PLIO_INPUTS * len(array.port_columns), "plio_out": PLIO_OUTPUTS * len(array.port_columns)}
+    columns = len(target.array.port_columns)
     for loop in range(len(whole.counts)):
         for ways in range(1, PORTS + 1):
             found = list(_timings(replace(whole, loop=loop, ways=ways)))
-            yield from (each for each in found if all(each.figures.resources[k] <= n for k, n in limits.items()))
+            for blocking in (each for each in found if each.figures.resources["plio_out"] <= PLIO_OUTPUTS * columns):
+                if (inputs := blocking.figures.resources["plio_in"]) <= PLIO_INPUTS * columns:
+                    yield blocking
+                elif inputs <= PLIO_CHANNELS * columns and blocking.is_starved:
+                    yield replace(blocking, narrow=True)
             if not any(blocking.is_starved for blocking in found):
                 break
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import gcd, prod
+from operator import add
 from typing import NamedTuple
 
 from dfc.analysis.design import Figures
@@ -84,6 +85,8 @@ class Blocking:
     loop: int
     trips: int
     ways: int = 1
+    narrow: bool = False
+    """Whether there are so many input ports that they get half the width."""
 
     @property
     def last(self) -> int:
@@ -302,11 +305,17 @@ class Blocking:
         spreads = self.ways == 1 or all(operand.table.shape[-1] > 1 for operand in self._sources[0])
         return constant and whole and spreads and len(self._sources) + self.ways - 1 <= PORTS
 
+    def _runs_out(self, loop: int) -> bool:
+        """Whether the last core's last copy starts beyond the loop's end, so that a port would carry only padding."""
+        first = self.cuts[loop] - self.cuts[loop] // self.counts[loop] + (self.copies - 1) * (loop == self.last)
+        return first * self.block[loop] >= self.bulk.space[loop]
+
     @property
     def fits(self) -> bool:
         exact = not self.bulk.reduces or self.bulk.pads or self.cuts[-1] * self.block[-1] == self.bulk.space[-1]
         streams = sum(port.kind == "stream" for port in self.outputs)
-        return exact and streams <= CORE_STREAMS and self._memory(self._separate_inputs) <= ROOM
+        used = not any(map(self._runs_out, range(len(self.counts))))
+        return exact and used and streams <= CORE_STREAMS and self._memory(self._separate_inputs) <= ROOM
 
     @property
     def is_starved(self) -> bool:
@@ -326,11 +335,12 @@ class Blocking:
             else 0
             for port in ports
         ]
-        interval = max(self._busy, *(self._load(port) + wait for port, wait in zip(ports, waits, strict=True)))
+        loads = [self._load(port) << self.narrow for port in self.inputs] + list(map(self._load, self.outputs))
+        interval = max(self._busy, *map(add, loads, waits))
         filling, draining = (
             max((port.words * port.bundle for port in side if port.kind == "buffer"), default=0)
             for side in (self.inputs, self.outputs)
         )
         flowing = max(self._busy, interval * (self.trips - 1) // self.trips + self._busy // self.trips)
-        latency = 2 * route + filling + flowing + lag + draining - CALL_CYCLES
+        latency = 2 * route + (filling << self.narrow) + flowing + lag + draining - CALL_CYCLES
         return Figures(latency, interval, {"tiles": cores, "plio_in": into, "plio_out": out})

@@ -134,7 +134,7 @@ def _merged(nests: Sequence[Compute], space: Shape, rank: int) -> list[Compute]:
     alike = defaultdict[object, list[int]](list)
     for loop in range(len(space)):
         alike[loop < rank, *(shape[loop] > 1 for shape in shapes)].append(loop)
-    groups: list[list[int]] = [[]] * (rank == 0) + list(alike.values())
+    groups = [list[int]()] * (rank == 0) + list(alike.values())
     extents = tuple(prod(space[loop] for loop in group) for group in groups)
 
     def merged(nest: Compute) -> Compute:

@@ -10,7 +10,7 @@ from dfc.analysis.elements import substitute, translate
 from dfc.analysis.expression import Expr, call, read, retable, rewrite, shared, walk
 from dfc.analysis.graph import Carry, Channel, Compute, Loop, Statement, Transfer
 from dfc.dialects.functions import REDUCTIONS
-from dfc.hardware.devices import LANES, AieArray
+from dfc.hardware.devices import LANES
 from dfc.passes.tile.blocks.blocking import Blocking, Port
 from dfc.passes.tile.blocks.bulk import spread
 from dfc.passes.tile.wiring import Task, Wiring
@@ -20,7 +20,7 @@ from dfc.support.arrays import PAD, Array, Shape, ceil_div, widened
 from dfc.support.names import Names
 
 
-def wire(blocking: Blocking, array: AieArray) -> Wiring:
+def wire(blocking: Blocking) -> Wiring:
     grid = _Grid(blocking)
     for position in np.ndindex(blocking.counts):
         grid.add_core(position)
