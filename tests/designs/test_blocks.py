@@ -125,3 +125,19 @@ def test_an_input_that_two_operands_share_is_never_sent_twice(tmp_path):
     module = dfc.load(source(tmp_path, {"a": (20, 20)}, "output y = a @ transpose(a)"))
     pipelines.run(module, pipelines.named("dfc-prepare"))
     assert find_bulk(read_graph(module.body.block)) is None
+
+
+def test_integer_sums_stay_off_the_cascade(tmp_path):
+    (tmp_path / "dot.mlir").write_text("""
+        %x = la.input "x" : tensor<16x1500xi32>
+        %z = la.generic "squares" [16, 1500] "ij"(%x) : (tensor<16x1500xi32>) -> tensor<16xi32> {
+        ^bb0(%a: i32):
+          %square = la.map "mul"(%a, %a) : (i32, i32) -> i32
+          %sum = la.accumulate "sum" %square : (i32) -> i32
+          la.yield %sum : i32
+        }
+        la.output "z" %z : tensor<16xi32>
+    """)
+    x = np.random.default_rng(0).integers(-999, 999, (2, 16, 1500))
+    design = dfc.compile(tmp_path / "dot.mlir", target="aie", goal="throughput", max_tiles=3)
+    assert design.run({"x": x})["z"].tolist() == (x * x).sum(-1).tolist()

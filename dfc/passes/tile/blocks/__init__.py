@@ -8,6 +8,7 @@ from math import floor, inf, log, prod
 from typing import NamedTuple
 
 from dfc.analysis.graph import Graph
+from dfc.dialects.common import F32
 from dfc.hardware.devices import LANES, PLIO_CHANNELS, PLIO_INPUTS, PLIO_OUTPUTS, AieArray
 from dfc.hardware.target import Target
 from dfc.passes.tile.blocks.blocking import PORTS, ROOM, Blocking, Work
@@ -80,6 +81,8 @@ def _grids(bulk: Bulk, works: Sequence[Work], target: Target) -> Iterator[_Grid]
         sum(output.size for _, output in bulk.results) / (PLIO_OUTPUTS * columns),
     )
     step, longest = sum(work.term or work.tail for work in works), target.array.columns if bulk.reduces else tiles
+    if any(nest.reduction and bulk.graph.dtype(nest.reduction) != F32 for nest in bulk.nests):
+        longest = 1  # a cascade carries only floats
     results = sorted(range(len(space) - bulk.reduces), key=lambda loop: (space[loop] >= 4 * LANES, loop))
     lanes = {loop for loop in results[-2:] if space[loop] > 1}
     if all(space[loop] < 4 * LANES for loop in results):
