@@ -202,6 +202,9 @@ class _Process(_Summariser):
                 for inner in operations(body):
                     inner.guarded = self._pipeline is None
                 return body
+            case vitis.MapOp() if op.function.data == "if_less" and op.bits is None:
+                less = Op("compare", [self.ops[value] for value in op.inputs[:2] if value in self.ops], lanes, width=1)
+                return [less, Op("choose", [less, *inputs], lanes, bits=32)]
             case vitis.MapOp():
                 kind = "fabric_" * (op.fabric is not None) + op.function.data
                 return [Op(kind, inputs, lanes, bits=int_of(op.bits) or None)]

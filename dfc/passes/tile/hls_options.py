@@ -89,7 +89,10 @@ class _Body:
             ready[expr] = max((ready[arg] for arg in expr.args), default=0)
             if expr.args and not expr.reduces and not (wired and expr is term):
                 area, cycles = prices.operator(expr, fabric)
-                ready[expr] += cycles
+                if expr.op == "if_less":  # only the multiplexer waits for the choices
+                    ready[expr] = max(ready[expr] + prices.select, max(map(ready.__getitem__, expr.args[:2])) + cycles)
+                else:
+                    ready[expr] += cycles
                 (self.term_area if expr in terms else self.tail_area)[:] += area
         self.depth = max(ready.values()) + _CHANNEL_CYCLES
 

@@ -33,6 +33,7 @@ class Prices:
         if self.total is not None and self.ranges.dtype(self.total) != F32:
             self.sum_bits = self.ranges.partial(self.total).bits
         self.result_bits = max(map(self.ranges.bits, self.exprs))
+        self.select = operators.logic
         self._dots: dict[tuple[int, bool], tuple[Array, float]] = {}
 
     def read_bits(self, table: Array) -> int:
