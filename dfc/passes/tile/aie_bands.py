@@ -133,6 +133,8 @@ class Band:
         """Whether each array fits a memory, and the code its core."""
         planes = (sweep.trips * ceil_div(sweep.work.onward, 2) for sweep in self.sweeps[:-1])
         tables = (sweep.trips for sweep in self.sweeps if sweep.work.states or sweep.work.constants)
+        if any(4 * sweep.work.weights > MEMORY_BYTES for sweep in self.sweeps):
+            return False
         code = sum(min(sweep.body, 8 * LANES) * 2 + 2 * sweep.depth for sweep in self.sweeps)
         return VECTOR_BYTES * max([0, *planes, *tables]) <= MEMORY_BYTES and 16 * code <= PROGRAM_BYTES
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
-from math import inf
+from math import inf, prod
 
 import numpy as np
 
@@ -21,10 +21,12 @@ from dfc.hardware.target import Target
 from dfc.passes.tile.aie_band_wiring import wire
 from dfc.passes.tile.aie_bands import Band, Lanes, Link, Pipeline, Sweep
 from dfc.passes.tile.aie_stages import HOST, Program
+from dfc.passes.tile.butterflies import is_butterfly
 from dfc.passes.tile.digits import Digit, size
 from dfc.passes.tile.normalise import normalise
-from dfc.passes.tile.plan import Candidate
+from dfc.passes.tile.plan import Candidate, Tangle
 from dfc.support.arrays import PAD, ceil_div
+from dfc.support.errors import FitError
 
 _KINDS = ("stream", "buffer")
 _MANY_RESULTS = 4
@@ -164,13 +166,16 @@ class _Mapper:
                 measure = {"area": "tiles", "throughput": "interval", "latency": "latency"}[self._target.goal]
                 best = min(design.area if measure == "tiles" else self._score(design) for design in designs)
                 bounds = replace(bounds, **{measure: min(getattr(bounds, measure), _SLACK * best)})
+            elif bounds.interval == inf:  # lanes change only the cycles
+                break
         return designs
 
     def finalists(self) -> list[Pipeline]:
         """The best few of each size that beats all smaller ones, within the limits or else without them."""
         target, kept, best = self._target, list[Pipeline](), inf
-        designs = self._within(_Bounds(target.budget["tiles"], _SLACK * (target.max_interval or inf)))
-        designs = designs or self._within(_Bounds(target.budget["tiles"])) or self._within(_Bounds(target.array.tiles))
+        tiles, interval = target.budget["tiles"], _SLACK * (target.max_interval or inf)
+        attempts = dict.fromkeys([_Bounds(tiles, interval), _Bounds(tiles), _Bounds(target.array.tiles)])
+        designs = next(filter(None, map(self._within, attempts)), list[Pipeline]())
         for design in sorted(designs, key=lambda design: (design.area, self._score(design))):
             if self._score(design) < _SLACK * best and (len(kept) < 3 or kept[-3].area < design.area):
                 kept.append(design)
@@ -188,6 +193,15 @@ def has_stages(graph: Graph) -> bool:
     return histories or any(nest.reduction is None and len(nest.outputs) >= _MANY_RESULTS for nest in nests)
 
 
+def suits_grids(graph: Graph, alone: bool) -> bool:
+    """Whether grids of cores are worth a search: `alone`, where no bands fit, or else as their rivals."""
+    nests = [nest for nest in graph.computes() if not graph.is_fixed(nest)]
+    if any(nest.reduction for nest in nests):
+        return True
+    ragged = any(prod(nest.extents) % LANES for nest in nests)
+    return (alone or ragged) and not any(is_butterfly(graph, nest) for nest in nests)
+
+
 def _reads_an_input_twice(graph: Graph) -> bool:
     """Two nests would want it in different orders, so a third must copy it first."""
     readers = np.zeros(graph.elements.size + 1, np.int32)
@@ -200,7 +214,11 @@ def pipeline_candidates(graph: Graph, target: Target) -> list[Candidate]:
     """`graph` is changed, and belongs to the candidates."""
     forks = not _reads_an_input_twice(graph)
     program = Program(graph, [nest for unit in normalise(graph, forks, staged=True) for nest in unit.computes])
-    designs = _Mapper(program, target).finalists() if program.states.distinct else []
+    if not program.states.distinct:
+        raise Tangle("a result becomes two states")
+    if not (designs := _Mapper(program, target).finalists()):
+        cause = f"its stages, with their data and constants, need more than {target.array.tiles} tiles"
+        raise FitError(f"no design fits the {target.device}: {cause}")
     return [
         Candidate(Figures(d.latency, d.interval, {"tiles": d.area}), partial(wire, program, d.bands, d.links), "bands")
         for d in designs

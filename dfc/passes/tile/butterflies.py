@@ -15,7 +15,7 @@ def _operands(graph: Graph, nest: Compute) -> list[Array]:
     return [table for table in nest.reads if table.shape == nest.extents and not graph.elements.is_fixed(table)]
 
 
-def _is_butterfly(graph: Graph, nest: Compute) -> bool:
+def is_butterfly(graph: Graph, nest: Compute) -> bool:
     """Whether it makes several results from several parts of one tensor."""
     tensors = [tensor.start for table in _operands(graph, nest) for tensor in graph.elements.tensors(table)]
     return len(nest.outputs) >= _FEWEST_RESULTS and len({*tensors}) < len(tensors)
@@ -32,7 +32,7 @@ def _sort(nest: Compute, times: Array) -> None:
 def order_around_butterflies(graph: Graph, wanted: Locator[None]) -> set[Compute]:
     """Notes in `wanted` the order in which to deliver operands, and gives the nests whose order is settled."""
     nests = [each for each in graph.body if isinstance(each, Compute) and not (each.reduction or each.unroll)]
-    butterflies = {nest for nest in nests if _is_butterfly(graph, nest)}
+    butterflies = {nest for nest in nests if is_butterfly(graph, nest)}
     settled, made = set(butterflies), Locator[None]()
     for nest in nests if butterflies else ():
         table = next((table for table in _operands(graph, nest) if made.owners(table).min() >= 0), None)

@@ -17,6 +17,7 @@ from dfc.dialects.vitis import STREAM_BITS
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.hls_process import LOOP_OVERHEAD
 from dfc.hardware.target import Target
+from dfc.passes.tile.digits import States
 from dfc.passes.tile.hls_buffers import buffer_areas, port_intake
 from dfc.passes.tile.hls_options import Options, options_of
 from dfc.passes.tile.hls_prices import RESOURCES, Prices
@@ -160,6 +161,11 @@ class _Mapper:
         lanes = port_lanes(self.graph, table)
         return np.maximum(np.ceil(np.maximum(at_once, words - last_use * lanes) / lanes) - 1, 0)
 
+    def _overwrites(self, unit: Unit) -> bool:
+        """Whether it is one element-wise nest that updates its states in place, and so never drains."""
+        alone = len(unit.computes) == 1 and unit.computes[0].reduction is None and unit.loop is None
+        return alone and not States(self.graph).spans(unit.computes)
+
     def _extend(self, beam: _Beam, n: int, unit: Unit, stage: int, still_needed: Array) -> _Beam:
         options, target = self.options[n], self.target
         start = np.zeros((len(beam.finish), len(options.steps)))
@@ -191,7 +197,7 @@ class _Mapper:
         busy = lead + options.steps
         if self.training.adds(n):
             busy = self.training.busy(n, lead)
-        elif unit.recurrent:
+        elif unit.recurrent and not self._overwrites(unit):
             busy = busy + options.depth + LOOP_OVERHEAD + (beam.busy[:, None] if stage else 0)
             if stage == len(unit.computes) - 1 and not unit.folded:  # the state is then copied
                 busy = (

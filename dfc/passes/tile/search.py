@@ -17,7 +17,7 @@ from dfc.hardware.target import Target
 from dfc.passes.place import place_design
 from dfc.passes.size_fifos import size_design
 from dfc.passes.tile.aie_mapping import aie_candidates
-from dfc.passes.tile.aie_pipelines import has_stages, pipeline_candidates
+from dfc.passes.tile.aie_pipelines import has_stages, pipeline_candidates, suits_grids
 from dfc.passes.tile.aie_training import training_candidates
 from dfc.passes.tile.blocks import block_candidates
 from dfc.passes.tile.blocks.bulk import may_have_bulk
@@ -39,6 +39,7 @@ _MOST_TRIALS, _MOST_OPS = 24, 120_000
 _OPS_OF_A_COPY = 45
 """A task that is like another has next to no ops, but takes as long to write, place and time as this many."""
 _RULED_OUT = 1.2
+_NEAR_THE_FLOOR = 1.25
 _LONG, _FOLDING_GAIN = 1000, 1.25
 """From so many cycles on, layers that take turns on all the multipliers are tried, if they promise this gain."""
 _MOST_UNROLLED_NESTS = 128
@@ -135,6 +136,24 @@ class Search:
         raise failure
 
     def _wired(self, target: Target) -> Trial:
+        """Bands of cores are searched apart from grids, whose estimates are far too hopeful for a transform."""
+        if target.kind != "aie" or not has_stages(self._graph):
+            return self._untangled(target)
+        try:
+            best = self._best(target, pipeline_candidates(read_graph(self._block), target))
+        except FitError as error:
+            if not (isinstance(error, Tangle) or suits_grids(self._graph, alone=True)):
+                raise
+            self._ops = 0
+            return self._untangled(target)
+        settled = target.goal == "throughput" and best.figures.interval < _NEAR_THE_FLOOR * self._floors[1]
+        if suits_grids(self._graph, alone=False) and not settled:
+            self._ops = 0
+            with suppress(FitError):
+                return choose([best, self._untangled(target)], lambda trial: trial.figures, target)
+        return best
+
+    def _untangled(self, target: Target) -> Trial:
         """If the tasks cannot be wired together, tries again with each nest apart, and then with loops unrolled."""
         aie, loops = target.kind == "aie", self._graph.loops
         short = 0 < sum(loop.trips * max(len(loop.body), 1) for loop in loops) <= _MOST_UNROLLED_NESTS
@@ -155,18 +174,14 @@ class Search:
         if graph.update is not None and not (apart or graph.loops):
             normalise(graph, forks=True)
             return training_candidates(graph, target)
-        bands = pipeline_candidates(read_graph(self._block), target) if has_stages(graph) and not apart else []
         blocks = block_candidates(read_graph(self._block), target) if may_have_bulk(graph) and not apart else []
-        # Grids of cores are for reductions.
-        if bands and not any(nest.reduction for nest in graph.computes()):
-            return bands + blocks
         if apart:
             normalise(graph, forks=True)  # so that the copies at the edges are limited too
             limit_sources(graph, CORE_STREAMS)
         units = normalise(graph, forks=True)
         if has_images(graph, units):
-            return bands + image_candidates(graph, units, target, apart)
-        return bands + blocks + aie_candidates(graph, units, target, apart)
+            return image_candidates(graph, units, target, apart)
+        return blocks + aie_candidates(graph, units, target, apart)
 
     def _best(self, target: Target, left: list[Candidate]) -> Trial:
         trials = list[Trial]()
