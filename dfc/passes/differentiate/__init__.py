@@ -68,6 +68,7 @@ class DifferentiatePass(ModulePass):
                 raise refusal(port.location, f"the labels of output {port.port} need its name, which an input has")
         masks = self._add_choices(b, weights, layers, outputs)
         terms = [LOSSES[self.loss].term(b, port, _label(b, port), masks.get(port)) for port in outputs]
+        terms = _share(terms)
         b.sort(varying(block))
         _descend(b, weights, terms, LOSSES[self.loss].factor)
         remove_unused(block)
@@ -130,6 +131,14 @@ def _label(b: Editor, output: la.OutputOp) -> SSAValue:
     b.location = output.location
     host = None if output.host is None else output.host.data
     return b.add(partial(la.InputOp, output.port.data, shape_of(output.value), role="label", host=host))[0]
+
+
+def _share(terms: Sequence[Term]) -> list[Term]:
+    """Let the model use what the losses compute. This comes last, since each loss looks at the model as it was."""
+    replaced = {old: new for term in terms for old, new in term.replaces.items()}
+    for old, new in replaced.items():
+        old.replace_all_uses_with(new)
+    return [replace(term, source=replaced.get(term.source, term.source)) for term in terms]
 
 
 def _accumulate(b: Editor, name: str, terms: Sequence[SSAValue]) -> SSAValue:

@@ -1,7 +1,7 @@
 """The losses, each with its own derivative."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from xdsl.ir import SSAValue
 
@@ -26,6 +26,8 @@ class Term:
     source: SSAValue
     gradient: Gradient
     """In `source`."""
+    replaces: Mapping[SSAValue, SSAValue] = field(default_factory=dict[SSAValue, SSAValue])
+    """Values of the model, each with the same value as the loss computes it anyway."""
 
 
 def final_softmax(value: SSAValue) -> tuple[la.SoftmaxOp | None, list[la.MovementOp]]:
@@ -65,10 +67,21 @@ def _cross_entropy(b: Editor, output: la.OutputOp, label: SSAValue, mask: SSAVal
         axis = max((axis for axis, extent in enumerate(shape_of(logits)) if extent > 1), default=-1)
     if axis < 0 or shape_of(logits)[axis] == 1:
         raise refusal(output.location, f"cross-entropy needs two classes or more, and output {output.port} has one")
-    logarithms = softmax.result if softmax is not None and softmax.log is not None else b.softmax(logits, axis, True)
-    chances = softmax.result if softmax is not None and softmax.log is None else b.map("exp", logarithms)
+    chances, logarithms = _softmaxes(b, logits, axis)
     error = b.map("sub", b.map("mul", chances, b.total(label, [axis])), label)
-    return Term(b.map("mul", label, logarithms), logits, Gradient(error))
+    replaces: dict[SSAValue, SSAValue] = (
+        {} if softmax is None else {softmax.results[0]: chances if softmax.log is None else logarithms}
+    )
+    return Term(b.map("mul", label, logarithms), logits, Gradient(error), replaces)
+
+
+def _softmaxes(b: Editor, logits: SSAValue, axis: int) -> tuple[SSAValue, SSAValue]:
+    """The softmax and its logarithm, which share one maximum and one sum."""
+    kept = [1 if n == axis else extent for n, extent in enumerate(shape_of(logits))]
+    shifted = b.map("sub", logits, b.reshape(b.reduce("maximum", logits, [axis]), kept))
+    powers = b.map("exp", shifted)
+    total = b.total(powers, [axis])
+    return b.map("mul", powers, b.map("div", 1, total)), b.map("sub", shifted, b.map("log", total))
 
 
 def _check_logits(value: SSAValue) -> None:

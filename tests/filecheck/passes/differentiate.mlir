@@ -45,7 +45,7 @@ la.output "y" %y : tensor<3xf32>
 // CHOICES:     la.output "layer1" role "layer" %[[A:.*]] :
 // CHOICES:     la.map "mul"(%[[A]], %[[A]])
 
-// ENTROPY:     la.softmax log %y
+// ENTROPY:     la.reduce "maximum" %y
 // ENTROPY-NOT: la.matmul
 // ENTROPY:     la.adjust %v
 // ENTROPY-NOT: la.adjust
