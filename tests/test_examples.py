@@ -41,3 +41,11 @@ def test_a_tone_lands_in_its_lofar_subband(tmp_path):
     assert done.returncode == 0, done.stderr
     assert re.findall(r"subband (\d+)", done.stdout) == ["300", "301"]
     assert int(re.search(r"(\d+) MS/s", done.stdout)[1]) >= 200
+
+
+def test_pile_up_is_told_from_single_clusters():
+    done = subprocess.run([sys.executable, EXAMPLES / "pile_up/run.py"], capture_output=True, text=True)
+    found = re.search(r"right in (\S+)%.*from NumPy: (\S+)", done.stdout, re.DOTALL)
+    assert found, done.stderr
+    assert float(found[1]) > 95
+    assert float(found[2]) < 1e-4

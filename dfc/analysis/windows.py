@@ -39,7 +39,7 @@ def usual_strides(places: Array, known: Array) -> Shape:
 def _slide(table: Array, real: Array, outer: int, inner: int) -> tuple[int, int] | None:
     """The steps that these two loops take along one axis, if they share one."""
     pairs, known = (np.moveaxis(array, (outer, inner), (-2, -1)) for array in (table, real))
-    fullest = np.unravel_index(known.sum((-2, -1)).argmax(), pairs.shape[:-2])
+    fullest = np.unravel_index(int(known.sum((-2, -1)).argmax()), pairs.shape[:-2])
     rows, columns = np.nonzero(known[fullest])
     order = np.argsort(pairs[fullest][rows, columns], kind="stable")
     rows, columns = rows[order], columns[order]

@@ -15,7 +15,9 @@ from dfc.support.arrays import Array, Shape, ceil_div
 def _ways(scan: Scan, nest: Compute, options: Options) -> list[tuple[Shape, int]]:
     """Each way's unrolling, and the words that it keeps."""
     spans = dict[tuple[Shape, bool], int]()
-    ways = list(zip(map(tuple, options.unroll.tolist()), options.reduction_outer.tolist(), strict=True))
+    ways: list[tuple[Shape, bool]] = [
+        (tuple(u), outer) for u, outer in zip(options.unroll.tolist(), options.reduction_outer.tolist(), strict=True)
+    ]
     for unroll, outer in set(ways):
         spans[unroll, outer] = scan.span(unroll, loop_order(replace(nest, reduction_outer=outer)), nest.extents)
     return [(way[0], spans[way]) for way in ways]

@@ -15,7 +15,7 @@ from dfc.analysis.elements import Kind, Locator
 from dfc.analysis.expression import retable
 from dfc.analysis.graph import Compute, Graph
 from dfc.analysis.windows import frame_of, is_spatial
-from dfc.hardware.devices import LANES
+from dfc.hardware.devices import LANES, PROGRAM_BYTES
 from dfc.passes.tile.aie_groups import FILL, HOP, ROUTE, Group, Split, Work
 from dfc.passes.tile.plan import Piece, Plan
 from dfc.passes.tile.relays import rounds
@@ -166,6 +166,8 @@ def bands_of(layers: Sequence[Layer], first: int, end: int, bands: int, slices: 
             return None
     for n in range(first, end):
         _add(group, layers, n)
+    if group.program > PROGRAM_BYTES:  # its loops are then rolled, which takes less room and more time
+        group.program, group.cycles = group.program // 2, group.cycles * 3 // 2
     return group
 
 
@@ -189,7 +191,7 @@ def _add(group: Bands, layers: Sequence[Layer], n: int) -> None:
         if source.maker is not None and source.maker >= group.first:
             words = needed_words(source, group.cuts.get(n), group.slices if source.channelwise else 1)
             keep(group, *[words + words // 4] * source.framed)
-            group.cycles += (words // LANES + 4 * HOP) * source.framed
+            group.cycles += (words // LANES + 2 * HOP) * source.framed
             if n in group.cuts and any(halos := _halos(source, group.cuts[n], starts := group.cuts[source.maker])):
                 keep(group, sum(halos) * source.line_words, *[words] * (not source.framed))
                 group.cycles += 2 * (halos[1] * source.line_words + ROUTE) * (halos[1] > 0)

@@ -23,6 +23,7 @@ from dfc.passes.tile.plan import Candidate, Plan
 from dfc.support.arrays import Array, ceil_div
 
 _LONGEST_CHAIN = 32
+_CLEAR_GAIN = 1.03
 _WORTH_SPREADING = 128
 """The words that each core must be spared, for the host to split an input among ports."""
 
@@ -120,7 +121,7 @@ class _ImageMapper(Mapper):
                 received[source.maker] = max(received.get(source.maker, 0), words)
                 copied = needed // (group.slices if source.channelwise else 1) * source.framed
                 keep(group, max(words, needed), copied + copied // 4)
-                group.cycles += copied // LANES + 4 * HOP * source.framed
+                group.cycles += copied // LANES + 2 * HOP * source.framed
         group.cycles += sum(received.values())
         return group, max(received.values(), default=0), delay
 
@@ -149,11 +150,12 @@ def _relayed(source: Source, cuts: Array, starts: Array, slices: int) -> tuple[i
 
 
 def image_candidates(graph: Graph, units: Sequence[Unit], target: Target, apart: bool) -> list[Candidate]:
-    mapper = _ImageMapper(graph, units, target, apart)
-    return [
-        Candidate(
-            Figures(design.latency, design.interval, {"tiles": design.tiles}),
-            partial(mapper.plan, design.groups, False),
-        )
-        for design in mapper.search(chains_only=False)
-    ]
+    mapper, candidates, fastest = _ImageMapper(graph, units, target, apart), list[Candidate](), np.full(2, np.inf)
+    for design in mapper.search(chains_only=False):
+        # Each trial is costly, so a design must promise clearly more than the smaller ones.
+        gains = fastest / (design.latency, design.interval) > _CLEAR_GAIN
+        if gains[int(target.goal == "throughput")] or (target.max_interval and gains[1]):
+            figures = Figures(design.latency, design.interval, {"tiles": design.tiles})
+            candidates.append(Candidate(figures, partial(mapper.plan, design.groups, False)))
+            fastest = np.minimum(fastest, (design.latency, design.interval))
+    return candidates

@@ -33,7 +33,8 @@ class Intake:
 
         def measured(intake: Intake) -> Intake:
             stored = paced(beats, intake.burst, intake.period)[packed - 1 :: packed]
-            arrived = np.searchsorted(stored, last_use.reshape(-1, packed).max(1) + lead, "right")
+            released: Array = last_use.reshape(-1, packed).max(1) + lead
+            arrived = np.searchsorted(stored, released, "right")
             return replace(intake, held=max(int((arrived - np.arange(len(stored))).max()), 1))
 
         burst = min(lead + 1, beats)

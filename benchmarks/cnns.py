@@ -1,5 +1,6 @@
-"""Seeded random convolutional networks, with awkward sizes and every attribute, as ONNX models."""
+"""Convolutional networks as ONNX models: two usual ones, and seeded random ones with awkward sizes."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,17 @@ class _Network:
     def node(self, kind: str, *inputs: str, **attributes: Any) -> str:
         self.nodes.append(helper.make_node(kind, inputs, [f"t{len(self.nodes)}"], **attributes))
         return self.nodes[-1].output[0]
+
+    def same(self, x: str, channels: int, filters: int, stride: int = 1) -> str:
+        weights = self.weight(filters, channels, 3, 3), self.weight(filters)
+        return self.node("Conv", x, *weights, pads=[1] * 4, strides=[stride] * 2)
+
+    def model(self, shape: list[int]) -> onnx.ModelProto:
+        """From the input `x` to the last node's output, which becomes `y`."""
+        self.nodes[-1].output[0] = "y"
+        x, y = (helper.make_tensor_value_info(n, TensorProto.FLOAT, dims) for n, dims in (("x", shape), ("y", None)))
+        graph = helper.make_graph(self.nodes, "cnn", [x], [y], self.weights)
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 19)], ir_version=9)
 
     def window(self, sizes: list[int], same: bool, pools: bool) -> tuple[dict[str, Any], list[int]]:
         """A window's attributes, and the sizes that it gives."""
@@ -74,7 +86,6 @@ class _Network:
 
 
 def random_cnn(seed: int) -> onnx.ModelProto:
-    """It has an input `x` and an output `y`."""
     net = _Network(seed)
     sizes = net.pick(net.rng.integers(8, 40, 1), net.rng.integers(4, 13, 2), net.rng.integers(4, 13, 2)).tolist()
     x, shape = "x", [net.pick(1, 1, 1, 2), net.pick(1, 2, 3, 8), *sizes]
@@ -93,9 +104,28 @@ def random_cnn(seed: int) -> onnx.ModelProto:
         net.node(head, net.node("Flatten", x), net.weight(5, int(np.prod(shape[1:]))), transB=1)
     else:
         net.node(head, x)
-    net.nodes[-1].output[0] = "y"
-    ports = (
-        [helper.make_tensor_value_info(name, TensorProto.FLOAT, dims)] for name, dims in (("x", given), ("y", None))
-    )
-    graph = helper.make_graph(net.nodes, f"random_cnn_{seed}", *ports, net.weights)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 19)], ir_version=9)
+    return net.model(given)
+
+
+def plain_cnn(size: int, channels: list[int]) -> onnx.ModelProto:
+    """Each 3 x 3 convolution is followed by a ReLU and a 2 x 2 maximum, and the last by a dense layer."""
+    net, x = _Network(0), "x"
+    for pair in pairwise(channels):
+        x = net.node("MaxPool", net.node("Relu", net.same(x, *pair)), kernel_shape=[2, 2], strides=[2, 2])
+    net.node("Gemm", net.node("Flatten", x), net.weight(10, channels[-1] * (size >> len(channels) - 1) ** 2), transB=1)
+    return net.model([1, channels[0], size, size])
+
+
+def residual_cnn(size: int, width: int) -> onnx.ModelProto:
+    """A stem on three channels, a residual block, a strided convolution, a global average and a dense layer."""
+    net = _Network(0)
+    stem = net.node("Relu", net.same("x", 3, width))
+    block = net.node("Add", net.same(net.node("Relu", net.same(stem, width, width)), width, width), stem)
+    x = net.node("Relu", net.same(net.node("Relu", block), width, 2 * width, stride=2))
+    net.node("Gemm", net.node("Flatten", net.node("GlobalAveragePool", x)), net.weight(10, 2 * width), transB=1)
+    return net.model([1, 3, size, size])
+
+
+def samples(model: onnx.ModelProto, count: int) -> dict[str, Any]:
+    shape = [axis.dim_value for axis in model.graph.input[0].type.tensor_type.shape.dim]
+    return {"x": np.random.default_rng(1).normal(size=(count, *shape)).astype(np.float32)}
