@@ -59,6 +59,8 @@ class _Mapper:
             for nest, work in zip(self.nests, describe(graph, self.nests), strict=True)
         ]
         self._tensors = self._links()
+        self.hopeful = False
+        """Whether a nest alone on its cores may have any number of tensors, in the hope that they share ports."""
 
     def _is_heavy_sum(self, nest: Compute) -> bool:
         return nest in self._adders and len(nest.extents) > 1 and prod(nest.extents) >= _HEAVY * LANES
@@ -129,7 +131,8 @@ class _Mapper:
         inward = [t for t in self._tensors if t.maker < first and not inside.isdisjoint(t.readers)]
         outward = [t for t in self._tensors if t.maker in inside and not t.readers <= inside]
         # Tensors that go between the same cores share a port, so these counts are only upper bounds.
-        if max(len({t.maker for t in inward}), len({t.maker for t in outward})) > _PORTS:
+        ports = max(len({t.maker for t in inward}), len({t.maker for t in outward}))
+        if ports > _PORTS and not (self.hopeful and end == first + 1):
             return None
         cycles, latency, memory = group.cycles + BRANCH_CYCLES, group.waiting + ROUTE, group.memory
         for tensor in inward + outward:
@@ -202,6 +205,12 @@ def _in_halves(nest: Compute) -> Compute:
 def training_candidates(graph: Graph, target: Target) -> list[Candidate]:
     """`graph` must be normalised, and have no loops."""
     mapper = _Mapper(graph, target)
+    if not (candidates := _candidates(mapper)):
+        mapper.hopeful = True
+    return candidates or _candidates(mapper)
+
+
+def _candidates(mapper: _Mapper) -> list[Candidate]:
     return [
         Candidate(
             Figures(design.latency + mapper.update_cycles(design), design.interval, {"tiles": design.tiles}),
