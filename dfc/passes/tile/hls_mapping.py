@@ -29,7 +29,7 @@ from dfc.passes.tile.scans import Scan
 from dfc.support.arrays import Array, numbered
 
 _SAMPLES = 96
-_AREA_STEP = 1.04
+_AREA_STEP, _TIME_STEP = 1.04, 1.02
 _KEPT_IN_STEP = 3
 
 
@@ -232,6 +232,8 @@ class _Mapper:
             if target.goal == "throughput"
             else [latency, first_result + repeats + 0.1 * latency]
         )
+        if unit.folded:  # times add up, so a short nest would buy a few cycles at any price
+            scores = [_TIME_STEP ** np.ceil(np.log(score) / np.log(_TIME_STEP)) for score in scores]
         flat = np.flatnonzero(fits)
         kept = flat[_promising(size.ravel()[flat], [score.ravel()[flat] for score in scores], self.training.trains)]
         old, way = np.divmod(kept, len(options.steps))

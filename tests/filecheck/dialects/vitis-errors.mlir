@@ -114,6 +114,17 @@ stream.task "t" {
 
 // -----
 
+// CHECK: error: vitis.pace: `per` must be from 1 to the period
+stream.target {kind = "hls"}
+stream.task "t" {
+  vitis.pipeline "p" [4] lead 0 {
+  ^bb0(%step: index, %k: index):
+    %due, %beat = vitis.pace 1 burst 1 period 2 per 3
+  }
+}
+
+// -----
+
 // CHECK: error: vitis.pace: all three numbers must be positive
 stream.target {kind = "hls"}
 stream.task "t" {
