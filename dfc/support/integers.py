@@ -49,6 +49,15 @@ class Range(NamedTuple):
         return other.low <= self.low and self.high <= other.high
 
 
+def is_bipolar(values: Array) -> bool:
+    """Whether they are -1 and 1, which a table holds in one bit each."""
+    return bool((np.abs(values) == 1).all() and values.min() < values.max())
+
+
+def stored_bits(values: Array) -> int:
+    return 1 if is_bipolar(values) else Range.of(values).bits
+
+
 def signed_digits(value: int) -> list[tuple[int, int]]:
     """The fewest pairs of a place and a sign whose powers of two sum to `value`."""
     digits: list[tuple[int, int]] = []

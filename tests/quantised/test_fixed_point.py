@@ -10,6 +10,7 @@ from runtime.test_vendor_flow import c_simulation
 
 import dfc
 from benchmarks.models import cell, perceptron
+from benchmarks.random_programs import RandomProgram
 from dfc import fixed_point
 from dfc.dialects.verify import verify
 from dfc.interpreter import interpret
@@ -88,6 +89,13 @@ def test_a_cell_keeps_its_state_in_fixed_point(kind, tmp_path):
     x = np.random.default_rng(0).normal(0, 1, (30, 3)).astype(np.float32)
     module, _ = converted(source, 16, {"x": x})
     assert relative_error(interpret(module, {"x": x})["y"], function(x)) < 1e-3
+
+
+def test_a_loop_that_must_be_unrolled_folds_its_constant_start():
+    program = RandomProgram(1, stateful=True, size=8, widest=20)
+    design = dfc.compile(program.module, target="hls", goal="area", bits=6, calibrate=program.samples)
+    assert not design.manifest.slots
+    assert_same(design.run(program.samples), interpret(design.reference, program.samples))
 
 
 def test_the_emulator_and_amd_headers_give_the_interpreters_bits(tmp_path):

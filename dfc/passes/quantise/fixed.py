@@ -73,6 +73,13 @@ def fraction_bits(arrays: Sequence[Array], most: int, tolerance: float = 0.0) ->
     return next((k for k in range(most + 1) if all(is_whole(a * 2.0**k, tolerance) for a in arrays)), None)
 
 
+def _constants(value: Number) -> list[Array]:
+    """All that its scale must divide, for it to be exact."""
+    if not isinstance(value, Fixed):
+        return [value]
+    return [value.scale, value.offset, *(np.where(np.isfinite(end), end, 0) for end in (value.low, value.high))]
+
+
 class Arithmetic:
     """With `bits`, results are as precise as that width needs. Without, they are exact, or as precise as float32."""
 
@@ -126,24 +133,23 @@ class Arithmetic:
 
     def common_scale(self, values: Sequence[Number]) -> Array:
         """One that holds all of these exactly, with their offsets and limits, or else finely enough."""
-        fixed = [value for value in values if isinstance(value, Fixed)]
-        numbers = [value for value in values if not isinstance(value, Fixed)]
-        if not all(np.isfinite(number).all() for number in numbers):
-            raise NotInteger("a constant is infinite")
-        scales = [np.where(value.scale == 0, np.inf, np.abs(value.scale)) for value in fixed]
+        scales = [np.where(v.scale == 0, np.inf, np.abs(v.scale)) for v in values if isinstance(v, Fixed)]
         scale = reduce(np.minimum, scales, np.asarray(np.inf))
         scale = np.where(np.isfinite(scale), scale, scale.min() if np.isfinite(scale).any() else 1.0)
-        for value in fixed:
-            numbers += [value.offset, *(np.where(np.isfinite(end), end, 0) for end in (value.low, value.high))]
-        finest = max(map(self.size, values)) * 2.0 ** (-self._precision - 4) or 1.0
-        most = int(np.clip(np.ceil(np.log2(scale.max() / finest)), 0, _WIDEST_OPERAND))
-        ratios = [number / scale for number in numbers] + [value.scale / scale for value in fixed]
-        places = fraction_bits(ratios, most, 2.0 ** (1 - _FLOAT_BITS) if not is_whole(np.log2(scale)) else 0.0)
+        numbers = [number for value in values for number in _constants(value)]
+        if not all(np.isfinite(number).all() for number in numbers):
+            raise NotInteger("a constant is infinite")
+        finest = max(map(self.size, values)) * 2.0 ** (-self._precision - _GUARD_BITS) or 1.0
         worst = max(abs(end) for value in values for end in self.extremes(value))
         coarsest = step_for(worst, 1 << _WIDEST_OPERAND) if worst else 0.0
-        shifts = all(is_whole(np.log2((each / scale)[np.isfinite(each / scale)])) for each in scales)
-        if self.bits is not None and not shifts:
+        most = int(np.clip(np.ceil(np.log2(scale.max() / finest)), 0, _WIDEST_OPERAND))
+        for unit in (scale, 2 ** np.floor(np.log2(scale))):
+            if (places := fraction_bits([number / unit for number in numbers], most - _GUARD_BITS)) is not None:
+                return self.integers.spread(np.maximum(unit / 2.0**places, coarsest))
+        ratios = [(each / scale)[np.isfinite(each / scale)] for each in scales]
+        if self.bits is not None and not all(is_whole(np.log2(ratio)) for ratio in ratios):
             return self.integers.spread(max(step_for(finest, 2), coarsest))  # then powers of two need only a shift
+        places = fraction_bits([number / scale for number in numbers], most, 2.0 ** (1 - _FLOAT_BITS))
         return self.integers.spread(np.maximum(scale / 2.0 ** (most if places is None else places), coarsest))
 
     def plain(self, value: Number) -> Fixed:
@@ -198,7 +204,10 @@ class Arithmetic:
 
     def word(self, value: Fixed) -> Fixed:
         """Fit to be stored: an i32 with no limits left to apply, and a scale that is nowhere zero."""
-        value = self.plain(value) if value.is_clipped or not value.scale.all() else value
+        # With a scale such as 3/4, the offset is no float32 number of steps, though a finer grid holds both.
+        thirds = fraction_bits([value.scale, value.offset], _FLOAT_BITS // 2) is not None and value.scale.all()
+        thirds = thirds and fraction_bits([value.offset / value.scale], _FLOAT_BITS) is None
+        value = self.plain(value) if value.is_clipped or not value.scale.all() or thirds else value
         if value.q.reduces and is_whole(value.offset / value.scale):  # the offset costs nothing as the sum's start
             value = Fixed(self.integers.op("add", value.q, value.offset / value.scale), value.scale)
         if not (held := self.held(value)).within(WORD):

@@ -17,7 +17,7 @@ from dfc.hardware.target import Target
 from dfc.passes.tile.layouts import port_lanes
 from dfc.passes.vectorize import aie_math, hls_math
 from dfc.support.arrays import Array, ceil_div
-from dfc.support.integers import Range
+from dfc.support.integers import stored_bits
 
 
 def multiplications(graph: Graph, integers: bool = True) -> int:
@@ -40,9 +40,7 @@ def weight_bytes(graph: Graph) -> int:
 
     def bits(table: Array) -> int:
         return (
-            Range.of(elements.values(table)).bits
-            if elements.dtype(table) != F32 and elements.is_constant(table)
-            else 32
+            stored_bits(elements.values(table)) if elements.dtype(table) != F32 and elements.is_constant(table) else 32
         )
 
     tables = (table for nest in graph.computes() if not graph.is_fixed(nest) for table in nest.reads)

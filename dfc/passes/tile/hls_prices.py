@@ -16,6 +16,7 @@ from dfc.hardware.hls_storage import array_cost, best_storage
 from dfc.passes.vectorize.hls_integers import constant_factor, is_integer, operator_of
 from dfc.passes.vectorize.hls_math import expand
 from dfc.support.arrays import Array, Shape, next_power_of_two
+from dfc.support.integers import stored_bits
 
 RESOURCES = ("dsp", "lut", "ff", "bram18")
 
@@ -37,6 +38,9 @@ class Prices:
         self._dots: dict[tuple[int, bool], tuple[Array, float]] = {}
 
     def read_bits(self, table: Array) -> int:
+        elements = self._graph.elements
+        if elements.dtype(table) != F32 and elements.is_constant(table):
+            return stored_bits(elements.values(table))
         reads = [expr for expr in self.body if expr.table is table]
         users = [expr for expr in self.body if not set(reads).isdisjoint(expr.args)]
         bounded = users and all(user.op == "bounded" for user in users)

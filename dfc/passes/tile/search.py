@@ -5,15 +5,19 @@ from dataclasses import replace
 from itertools import product
 from operator import attrgetter
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block
 
 from dfc.analysis.design import DesignModel
+from dfc.analysis.graph import Graph
 from dfc.analysis.reader import read_graph
 from dfc.dialects import stream
 from dfc.dialects.common import ints, ops_in
 from dfc.hardware.devices import CORE_STREAMS
 from dfc.hardware.fifo_sizing import QUICK
 from dfc.hardware.target import Target
+from dfc.passes.fold import FoldPass
 from dfc.passes.place import place_design
 from dfc.passes.size_fifos import size_design
 from dfc.passes.tile.aie_mapping import aie_candidates
@@ -31,6 +35,7 @@ from dfc.passes.tile.plan import Candidate, Tangle
 from dfc.passes.tile.ranking import Trial, area, choose, excesses, next_candidate, overshoot, refusal
 from dfc.passes.tile.room import BRAM18_BYTES, room
 from dfc.passes.vectorize import vectorize
+from dfc.passes.writer import write_graph
 from dfc.support.errors import FitError, SourceError
 
 _TRIALS, _TRIAL_OPS = 6, 28_000
@@ -43,6 +48,14 @@ _NEAR_THE_FLOOR = 1.25
 _LONG, _FOLDING_GAIN = 1000, 1.25
 """From so many cycles on, layers that take turns on all the multipliers are tried, if they promise this gain."""
 _MOST_UNROLLED_NESTS = 128
+
+
+def _unrolled(block: Block) -> Graph:
+    """The first trip of a loop may start from constants, which must not pass for params."""
+    module = ModuleOp([])
+    write_graph(read_graph(block, unrolls=True), module)
+    FoldPass().apply(Context(), module)
+    return read_graph(module.body.block)
 
 
 class Search:
@@ -165,7 +178,7 @@ class Search:
 
     def _candidates(self, target: Target, unrolled: bool, apart: bool) -> list[Candidate]:
         if unrolled or apart:
-            self._graph = read_graph(self._block, unrolls=unrolled)
+            self._graph = _unrolled(self._block) if unrolled else read_graph(self._block)
         graph = self._graph
         if target.kind == "hls":
             self._read_tables()

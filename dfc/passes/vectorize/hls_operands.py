@@ -7,13 +7,14 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from dfc.analysis.elements import Elements, Kind
-from dfc.dialects import kernel
-from dfc.dialects.common import F32, DType, dtype_of, lanes_of, shape_of
+from dfc.dialects import kernel, vitis
+from dfc.dialects.common import F32, I32, DType, dtype_of, lanes_of, shape_of
 from dfc.dialects.kernel import Row
 from dfc.hardware.hls_storage import best_storage
 from dfc.passes.vectorize.builder import KernelBuilder
 from dfc.passes.vectorize.hls_borders import bounds_of
 from dfc.support.arrays import PAD, Array, Shape, affine_fit, affine_table, distinct, next_power_of_two, numbered
+from dfc.support.integers import Range, is_bipolar
 
 
 class ProcessBuilder(KernelBuilder):
@@ -41,6 +42,12 @@ class ProcessBuilder(KernelBuilder):
 
     def fetch(self, table: Array, counters: Sequence[SSAValue], label: str) -> SSAValue:
         """The vector for each step. `table` has one axis for each counter, and then the lanes."""
+        elements = self.elements
+        signs = elements.dtype(table) == I32 and elements.is_constant(table) and table.size > table.shape[-1]
+        if signs and is_bipolar(elements.values(table[table != PAD])):
+            bits = self.fetch(elements.constant(elements.values(table) > 0, I32), counters, label)
+            one, minus = (self.splat(value, table.shape[-1], I32) for value in (1, -1))
+            return self.value(vitis.MapOp("if_less", [bits, one, minus, one], held=Range(-1, 1)))
         if self.elements.is_fixed(table):
             rom = self.filled(label, table.reshape(-1, table.shape[-1]))
             return self.value(kernel.LoadOp(rom, self.index(numbered(table.shape[:-1]), counters)))

@@ -141,7 +141,7 @@ class Stage:
         held = Range(self._ranges.of(low).low, self._ranges.of(high).high)
         label = " in ".join(filter(None, (compute.label, origin(compute.location))))
         for choice in product(*choices):
-            trips = [
+            trips: list[tuple[SSAValue, int, int]] = [
                 (self._counters[n], a, b)
                 for n, (a, b, _) in zip(loops, choice, strict=True)
                 if b - a + 1 < self._trips[n]
