@@ -147,3 +147,18 @@ def ancestor(op: Operation, kind: type[OpT]) -> OpT | None:
     while parent is not None and not isinstance(parent, kind):
         parent = parent.parent_op()
     return parent
+
+
+def upstream_of(ops: Iterable[Operation]) -> list[Operation]:
+    """The ops that these depend on, each after its operands."""
+    found: dict[Operation, None] = {}
+
+    def visit(op: Operation) -> None:
+        for value in op.operands:
+            if isinstance(value.owner, Operation) and value.owner not in found:
+                visit(value.owner)
+                found[value.owner] = None
+
+    for op in ops:
+        visit(op)
+    return list(found)

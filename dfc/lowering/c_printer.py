@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 COUNTERS = "ijkmpq"
 _SPECIAL = {"inff": "INFINITY", "-inff": "-INFINITY", "nanf": "NAN"}
-_VALUES_IN_LINE = 8
+_VALUES_IN_LINE, _LINE = 8, 120
 
 
 @cache
@@ -35,7 +36,13 @@ def _templates() -> "Environment":
 
 
 def render(template: str, **values: object) -> str:
-    return _templates().get_template(f"{template}.j2").render(**values)
+    return _templates().get_template(f"{template}.j2").render(call=_call, **values)
+
+
+def _call(function: str, arguments: Sequence[str], indent: int = 4) -> str:
+    """A statement, on as many lines as it needs."""
+    text, margin = f"{function}({', '.join(arguments)});", " " * indent
+    return fill(text, _LINE, initial_indent=margin, subsequent_indent=f"{margin}    ", break_long_words=False)
 
 
 def literals(values: Array) -> list[str]:

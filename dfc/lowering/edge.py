@@ -14,7 +14,7 @@ from dfc.analysis.design import beats_at_edge
 from dfc.analysis.memory import reloadable_arrays
 from dfc.analysis.modes import needs
 from dfc.dialects import host, kernel, la, stream
-from dfc.dialects.common import dtype_of, lanes_of, ops_in, shape_of
+from dfc.dialects.common import dtype_of, lanes_of, ops_in, shape_of, upstream_of
 from dfc.dialects.la.program import format_of, host_type
 from dfc.dialects.la.training import is_stored, update_of
 from dfc.dialects.locations import describe
@@ -121,7 +121,7 @@ class Edge:
     def prepare(self) -> ModuleOp:
         """A program from the params to the contents of each slot."""
         copies: dict[SSAValue, SSAValue] = {}
-        ops = [op.clone(copies) for op in dict.fromkeys([*self._trained, *_slice(self.slots)])]
+        ops = [op.clone(copies) for op in dict.fromkeys([*self._trained, *upstream_of(self.slots)])]
         ends = [la.OutputOp(str(n), copies[array.operands[0]]) for n, array in enumerate(self.slots)]
         ends += [la.OutputOp(WHOLE_PARAM + op.port.data, copies[op.result]) for op in self._trained]
         return ModuleOp([*ops, *ends])
@@ -159,19 +159,4 @@ def _tensor(port: la.InputOp | la.OutputOp | la.ParamOp, value: SSAValue) -> Ten
 
 
 def _params_of(array: kernel.ArrayOp) -> list[str]:
-    return [op.port.data for op in _slice([array]) if isinstance(op, la.ParamOp)]
-
-
-def _slice(arrays: Sequence[kernel.ArrayOp]) -> list[Operation]:
-    """The ops that the initial values of these arrays depend on, each after its operands."""
-    found: dict[Operation, None] = {}
-
-    def visit(op: Operation) -> None:
-        for value in op.operands:
-            if isinstance(value.owner, Operation) and value.owner not in found:
-                visit(value.owner)
-                found[value.owner] = None
-
-    for array in arrays:
-        visit(array)
-    return list(found)
+    return [op.port.data for op in upstream_of([array]) if isinstance(op, la.ParamOp)]

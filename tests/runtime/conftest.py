@@ -17,10 +17,12 @@ PROGRAMS = {
     "softmax": "input x: f32[64]\noutput y = softmax(x)",
     "perceptron": 'input x: f32[16]\nw = load("w.npy")\noutput y = softmax(relu(x @ w) @ transpose(w))',
     "recurrent": 'input x: f32[16]\nstate h: f32[16]\noutput y = tanh(h @ load("w.npy") + x)\nnext h = y',
+    "trains": 'input x: f32[16]\nparam u = load("w.npy")\nparam v = load("w.npy")\noutput y = tanh(x @ u) @ v',
 }
 OPTIONS = {
     "negate": {"goal": "area"},
     "dense": {"goal": "area"},
+    "trains": {"goal": "area", "train": True},
     "reloadable": {"goal": "area", "reloadable": True},
 }
 

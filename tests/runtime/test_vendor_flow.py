@@ -32,7 +32,7 @@ def c_simulation(folder):
     return shell(folder / "tb", folder / "csim")
 
 
-@pytest.mark.parametrize("name", ["perceptron", "recurrent", "reloadable"])
+@pytest.mark.parametrize("name", ["perceptron", "recurrent", "reloadable", "trains"])
 def test_sequential_c_simulation_passes_with_amd_headers(written, name):
     done = c_simulation(written(name, "hls"))
     # AMD's stream would warn here of a read from an empty FIFO, or of beats left over.
@@ -47,9 +47,10 @@ def test_the_test_bench_fails_when_a_weight_is_changed(written, edit):
     assert "FAIL" in done.stdout
 
 
-def test_make_x86sim_runs_the_graphs_own_main_and_compares(written, edit, tmp_path):
+@pytest.mark.parametrize("name", ["reloadable", "trains"])
+def test_make_x86sim_runs_the_graphs_own_main_and_compares(written, edit, tmp_path, name):
     """The emulator stands in for both of the vendor's programs."""
-    folder, tools = written("reloadable", "aie"), tmp_path / "bin"
+    folder, tools = written(name, "aie"), tmp_path / "bin"
     sources = [folder / "src/graph.cpp", *folder.glob("src/kernels/*.cc"), INCLUDE / "dfc/adf_files.cpp"]
     unit = "".join(f'#include "{path}"\n' for path in runtime_sources("aie") + sources)
     (folder / "all.cpp").write_text(unit)  # one translation unit is quicker
