@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-NAMES = ("designs", "convolutions", "blas", "aieblas", "shapes", "fifos", "speed", "placement")
+NAMES = ("designs", "signals", "convolutions", "blas", "aieblas", "shapes", "fifos", "speed", "placement")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)} (default: all)")

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,7 @@ from dfc.analysis.graph import Compute, Graph
 from dfc.support.arrays import PAD, Array, Shape, numbered
 
 
-@dataclass(frozen=True, order=True)
-class Digit:
+class Digit(NamedTuple):
     number: int
     """Digits are numbered as they first appear."""
     radix: int
