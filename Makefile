@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN = .venv/bin
+SEEDS ?= 0 20
 
-.PHONY: demo test lint benchmarks reference clean
+.PHONY: demo test fuzz lint benchmarks reference clean
 
 demo: .venv/has-dfc
 	$(BIN)/python examples/perceptron/run.py out/perceptron
 
 test: .venv/has-test
 	$(BIN)/python -m pytest -q -n 2
+
+fuzz: .venv/has-test
+	PYTHONPATH=tests $(BIN)/python -m fuzz $(SEEDS)
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -26,11 +26,17 @@ def _spline(call: Callable[..., Any], x: Any, height: float) -> Any:
     return call("mul", x, call("add", call("mul", call("mul", x, x), -height / 16), 0.75 * height))
 
 
+def _softsign(call: Callable[..., Any], x: Any) -> Any:
+    """From 2^24 on it rounds to 1, so the clamp changes only infinity, which would give NaN."""
+    x = call("min", call("max", x, -(2**24)), 2**24)
+    return call("div", x, call("add", call("abs", x), 1))
+
+
 _FORMULAS: dict[str, _Formula] = {
     "sigmoid": lambda call, x, a, b: call("sigmoid", x),
     "tanh": lambda call, x, a, b: call("tanh", x),
     "relu": lambda call, x, a, b: call("max", x, 0),
-    "softsign": lambda call, x, a, b: call("div", x, call("add", call("abs", x), 1)),
+    "softsign": lambda call, x, a, b: _softsign(call, x),
     "softplus": lambda call, x, a, b: call("max", x, 0) + call("log", call("exp", call("neg", call("abs", x))) + 1),
     "leaky_relu": lambda call, x, a, b: call("if_less", x, 0, x * a, x),
     "thresholded_relu": lambda call, x, a, b: call("if_less", a, x, x, 0),

@@ -1,5 +1,6 @@
 """Random programs give the right answers at every level, over FIFOs no deeper than they need."""
 
+import fuzz
 import pytest
 
 import dfc
@@ -34,3 +35,9 @@ def test_forks_and_joins_run_at_the_interval_of_unbounded_fifos(seed, target):
     assert interval <= network.time([link.most for link in network.links]).interval
     seen = [*stats["transfers"].values(), *stats.get("vector_ops", {}).values()]
     assert max(seen) <= interval * stats["invocations"]
+
+
+@pytest.mark.parametrize("family", [name for name in fuzz.FAMILIES if name != "graph"])
+@pytest.mark.parametrize("seed", [2002, 2003])
+def test_each_family_of_the_fuzzer_matches_its_oracle(family, seed):
+    fuzz.check(family, seed)

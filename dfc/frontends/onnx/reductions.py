@@ -10,6 +10,7 @@ from dfc.frontends.onnx.node import Node, Value, Whole, handles
 
 _KINDS = {"ReduceMax": "maximum", "ReduceMin": "minimum", "ReduceProd": "product"}
 _SUMS = ("Sum", "Mean", "L1", "L2", "SumSquare", "LogSum", "LogSumExp")
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def _kept(node: Node, value: SSAValue, axes: Sequence[int]) -> SSAValue:
@@ -22,7 +23,8 @@ def _reduce(node: Node) -> Value:
     everything = () if node.attribute("noop_with_empty_axes", 0) else range(len(node.shape(0)))
     axes = sorted({node.axis(axis) for axis in node.integers(1, "axes") or everything})
     if name == "LogSumExp":
-        peak = b.reduce("maximum", x, axes)
+        # An infinite peak would make NaN of a row that is wholly masked.
+        peak = b.map("min", b.map("max", b.reduce("maximum", x, axes), -_LARGEST), _LARGEST)
         total = b.reduce("sum", b.map("exp", b.map("sub", x, _kept(node, peak, axes))), axes)
         result = b.map("add", b.map("log", total), peak)
     else:

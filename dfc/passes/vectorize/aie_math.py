@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from math import factorial, inf, log, nan
 
-from dfc.analysis.expression import Expr, call, literal, rewrite, shared
+from dfc.analysis.expression import Expr, call, literal, rewrite, shared, walk
 from dfc.passes.vectorize.rounding import expand_rounding
 
 # tanh(x) = x P(x^2) / Q(x^2) to 1.3e-6 on [-7, 7], from the constant term up.
@@ -106,5 +106,14 @@ def _expand(expr: Expr) -> Expr:
     return _EXPANSIONS[expr.op](*expr.args) if expr.op in _EXPANSIONS else expand_rounding(expr, adds_to_nearest=False)
 
 
+def _close_gate(expr: Expr) -> Expr:
+    """Our sigmoid stops just above zero. In x * sigmoid(f(x)), as in Swish and Gelu, a large x would magnify that."""
+    if expr.op == "mul":
+        for x, gate in (expr.args, expr.args[::-1]):
+            if gate.op == "sigmoid" and x in walk(gate.args):
+                return call("if_less", gate.args[0], -2 * _TANH_RANGE, 0, x) * gate
+    return expr
+
+
 def expand(exprs: Sequence[Expr]) -> list[Expr]:
-    return shared(rewrite(exprs, _expand))
+    return shared(rewrite(rewrite(shared(exprs), _close_gate), _expand))
