@@ -90,7 +90,7 @@ class Oracle:
             return stream(x, length)[..., -length:]
 
         signals = {
-            "fir": lambda x, taps: signal.lfilter(taps, 1, stream(x))[..., -x.shape[-1] :],
+            "fir": lambda x, taps: signal.lfilter(taps, 1, stream(x, len(taps)))[..., -x.shape[-1] :],
             "window": window,
             "polyphase": lambda x, taps: (window(x, len(taps)) * taps).reshape(*x.shape[:-1], -1, x.shape[-1]).sum(-2),
         }
