@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from dfc.pipelines import Insertion
     from dfc.projects import open_project, read_params
     from dfc.runtime.project import Project
+    from dfc.runtime.stamps import Measurement, read_stamps
     from dfc.runtime.timing import Pace
     from dfc.training.descent import Trained, train
     from dfc.training.options import Training
@@ -37,10 +38,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Activation", "Arithmetic", "Builder", "Complex", "Design", "DfcError", "EmulationError", "FitError", "Insertion",
-    "MismatchError", "Pace", "Point", "Project", "ProjectError", "RnnBuilder", "Routines", "SourceError",
-    "StreamBuilder", "Trained", "Training", "TrainingError", "Verification",
-    "compile", "explore", "load", "make_context", "open_project", "pipeline", "read_params", "subnetwork", "train",
-    "verify",
+    "Measurement", "MismatchError", "Pace", "Point", "Project", "ProjectError", "RnnBuilder", "Routines",
+    "SourceError", "StreamBuilder", "Trained", "Training", "TrainingError", "Verification",
+    "compile", "explore", "load", "make_context", "open_project", "pipeline", "read_params", "read_stamps",
+    "subnetwork", "train", "verify",
 ]  # fmt: skip
 _HOMES = {
     "Activation": "dialects.activations",
@@ -48,6 +49,7 @@ _HOMES = {
     "Builder": "dialects.builder",
     "Complex": "dialects.arithmetic",
     "Insertion": "pipelines",
+    "Measurement": "runtime.stamps",
     "Pace": "runtime.timing",
     "Project": "runtime.project",
     "RnnBuilder": "dialects.builders",
@@ -60,6 +62,7 @@ _HOMES = {
     "make_context": "dialects",
     "open_project": "projects",
     "read_params": "projects",
+    "read_stamps": "runtime.stamps",
     "subnetwork": "training.subnetworks",
     "train": "training.descent",
 }

@@ -62,7 +62,9 @@ def compile(source: Source, *, target: str, progress: Progress | None = None, **
         steps = _with_own_passes(pipelines.for_target(chosen, module), options)
         pipelines.run(module, steps, progress)
     verify_ir(module)
-    files = lower(module, None if is_vectorised(reference) else reference, notes)
+    files = lower(
+        module, None if is_vectorised(reference) else reference, notes, instrument=options.get("instrument", False)
+    )
     return Design(files | (source_copy(source) if options.get("train") else {}), module, reference, steps)
 
 

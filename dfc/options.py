@@ -44,6 +44,7 @@ class Options(LoadOptions, TargetOptions, total=False):
     sample_rate: float | None
     bits: int | None
     calibrate: Samples | None
+    instrument: bool
 
 
 def check_known(options: Mapping[str, object], kind: type[LoadOptions]) -> None:

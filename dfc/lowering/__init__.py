@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from dfc.analysis.design import DesignModel
 from dfc.analysis.signals import sample_figures
 from dfc.dialects.printing_rules import check_printable
+from dfc.lowering.board import board_files
 from dfc.lowering.edge import Edge
 from dfc.lowering.page import PAGE, make_page
 from dfc.lowering.report import make_report
@@ -18,12 +19,16 @@ from dfc.runtime.timing import MOST_EVENTS, TIMING, dump_timing
 
 
 def lower(
-    module: ModuleOp, reference: ModuleOp | None, notes: Mapping[str, Any] | None = None, views: bool = True
+    module: ModuleOp,
+    reference: ModuleOp | None,
+    notes: Mapping[str, Any] | None = None,
+    views: bool = True,
+    instrument: bool = False,
 ) -> dict[str, bytes]:
     """The project's files, by relative path.
 
     The expected test data come from `reference`, the program before it was vectorised. Without one they match anything.
-    `notes` join the report. Without `views`, report.html and timing.npz are left out.
+    `notes` join the report. Without `views`, report.html, timing.npz and the files for a board are left out.
     """
     check_printable(module)
     model = DesignModel(module)
@@ -42,6 +47,8 @@ def lower(
     if edge.slots:
         files[PREPARE] = f"{edge.prepare!s}\n"
     contents = {path: text.encode(errors="replace") for path, text in files.items()}
+    if views:
+        contents |= board_files(model, edge, report, instrument)
     if views and model.network.events <= MOST_EVENTS:
         contents[TIMING] = dump_timing(model.network, model.depths())
     return dict(sorted(contents.items()))

@@ -123,11 +123,18 @@ def _layouts(manifest: Manifest) -> tuple[list[int], list[Array]]:
     return sizes, layouts
 
 
+def values_needed(manifest: Manifest) -> tuple[int, Array]:
+    """The source's values in an invocation, and how many each part of the inputs waits for. The last is for padding.
+
+    Each input comes in C order, in step with the largest.
+    """
+    values, (parts, _) = max(_sizes(manifest)), _layouts(manifest)
+    return values, np.concatenate([*(-(-np.arange(1, count + 1) * values // count) for count in parts), [1]])
+
+
 def _feeds(network: Network, manifest: Manifest) -> dict[int, Feed]:
-    """Each input comes in C order, in step with the largest. A beat waits for the latest value that it holds."""
-    sizes, (parts, layouts) = _sizes(manifest), _layouts(manifest)
-    # Padding is -1, the last entry.
-    needs = np.concatenate([*(-(-np.arange(1, count + 1) * max(sizes) // count) for count in parts), [1]])
+    """A beat waits for the latest value that it holds."""
+    sizes, (parts, layouts), (_, needs) = _sizes(manifest), _layouts(manifest), values_needed(manifest)
     paced = np.repeat(np.arange(len(parts) + 1) == np.argmax(sizes), [*parts, 1])
     by_port, feeds = dict(zip((port.name for port in manifest.input_ports), layouts, strict=True)), dict[int, Feed]()
     for n, actor in enumerate(network.actors):

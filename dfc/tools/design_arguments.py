@@ -46,5 +46,6 @@ def add_design_options(parser: argparse.ArgumentParser, goal: bool = True) -> No
     )
     add("--bits", type=int, metavar="N", help="hls: compute in fixed point, with tensors of this width")
     add("--calibrate", type=Path, metavar="SAMPLES.npz", help="typical inputs, which give --bits its ranges")
+    add("--instrument", action="store_true", help="add a pacer and timestampers to the data movers")
     parser.set_defaults(api_options=names)
     training_arguments.add_design_options(parser)

@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add_design_options(command("explore", "print the trade-off between latency, interval and area"), goal=False)
     report = command("report", "show a project's modelled figures, and any that Vitis measured")
-    report.add_argument("project", type=Path, metavar="DIR")
+    report.add_argument("project", type=Path, metavar="DIR", help="a project; or an .npz file of stamps from a board")
     report.add_argument(
         "--pace", metavar="BURST/PERIOD", help="model a source of BURST values every PERIOD: 4/459, 4/367ns"
     )

@@ -7,6 +7,7 @@ from functools import partial
 from dfc.projects import open_project, read_params
 from dfc.runtime.data import write_arrays
 from dfc.runtime.manifest import REPORT
+from dfc.runtime.stamps import read_stamps
 from dfc.runtime.vendor_reports import vendor_reports
 from dfc.support.errors import ProjectError
 from dfc.support.wording import counted
@@ -14,6 +15,7 @@ from dfc.tools.files import blaming, check_destinations, read_tensors, write_sta
 from dfc.tools.fixed_point import saturation_summary
 from dfc.tools.pace import pace_summary
 from dfc.tools.progress import status
+from dfc.tools.stamps import stamps_summary
 from dfc.tools.summary import summary, vendor_table
 from dfc.tools.training_commands import network_options
 from dfc.training.subnetworks import widened
@@ -42,6 +44,11 @@ def run_command(options: Namespace) -> None:
 
 
 def report_command(options: Namespace) -> None:
+    if options.project.suffix.lower() == ".npz" and not options.project.is_dir():
+        if options.pace is not None:
+            raise ProjectError("--pace is for a project; stamps carry their own", str(options.project))
+        print(stamps_summary(read_stamps(options.project)))
+        return
     project = open_project(options.project)
     try:
         print(summary(project.report))

@@ -39,6 +39,9 @@ public:
         wake();
     }
 
+    bool read_nb(T& item) { return !empty() && (item = read(), true); }
+    bool write_nb(const T& item) { return (!depth_ || size() < depth_) && (write(item), true); }
+
 protected:
     size_t depth_ = 0;
 

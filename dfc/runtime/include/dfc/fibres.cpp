@@ -97,6 +97,11 @@ void Channel::wait(bool to_write, size_t depth) {
     if (!_setjmp(running->context)) _longjmp(scheduler, 1);
 }
 
+void pause_fibre() {
+    make_ready(running);
+    if (!_setjmp(running->context)) _longjmp(scheduler, 1);
+}
+
 void Channel::wake_waiter() {
     make_ready(waiter);
     waiter = nullptr;

@@ -42,6 +42,9 @@ private:
 // `ops`, if given, sums the fibre's vector instructions.
 Fibre* spawn(const char* name, void (*body)(void*), void* argument, uint64_t* ops = nullptr);
 
+// Gives every other fibre that is ready a turn. It is for one that polls.
+void pause_fibre();
+
 // Runs every spawned fibre to its end, or fails with the cycle of those that wait for each other.
 void run_fibres();
 
