@@ -4,7 +4,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from dfc.analysis.tasks import summarise
 from dfc.dialects import entry, kernel, stream
-from dfc.dialects.common import ops_in, shape_of
+from dfc.dialects.common import lanes_of, ops_in, shape_of
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.hls_process import LOOP_CONTROL, LOOP_OVERHEAD, time_process
 from dfc.hardware.hls_storage import Resources, array_cost
@@ -34,7 +34,7 @@ def time_update(module: ModuleOp, operators: Operators) -> tuple[int, Resources]
             if array.storage is not None and any(
                 isinstance(op, kernel.LoadOp) and op.array is array.result for op in task.walk()
             ):
-                resources -= array_cost(array.storage.data, *shape_of(array.result), True)
+                resources -= array_cost(array.storage.data, shape_of(array.result)[0], lanes_of(array.result), True)
     for array in ops_in(module.body.block, kernel.ArrayOp):
         for _ in range(array.loaded is not None and 1 + array.is_stored):  # a loop to load it, and one to read it back
             resources += LOOP_CONTROL

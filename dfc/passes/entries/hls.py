@@ -139,7 +139,7 @@ class _Update:
         with self._pipeline("factor", 1):
             value = self._value(factor(Expr("rate"), _COUNT))
             for share in self._changes.factors:
-                rows, lanes = share.table.shape
+                rows, lanes = shape_of(share.array.result)
                 for row in range(rows):
                     self._store(
                         share.array.result, np.array([row]), self.builder.shuffle([value], np.zeros(lanes, int))
@@ -206,7 +206,7 @@ class _Update:
         self.builder.add(kernel.StoreOp(array, self._row(rows), value))
 
     def _clear(self, total: Share) -> None:
-        rows, lanes = total.table.shape
+        rows, lanes = shape_of(total.array.result)
         self._store(total.array.result, np.arange(rows), self.builder.splat(0, lanes))
 
     def _value(self, root: Expr) -> SSAValue:

@@ -121,8 +121,8 @@ class Training:
 
         Tied nests cannot all match their neighbours. Where neither width divides the other, each lane has its own copy.
         """
-        wanted = self._options[n].unroll[:, np.array(table.shape) > 1].prod(1)
-        given = self._options[producer].unroll[:, : self._nests[producer].rank].prod(1)[:, None]
+        wanted: Array = self._options[n].unroll[:, np.array(table.shape) > 1].prod(1)
+        given: Array = self._options[producer].unroll[:, : self._nests[producer].rank].prod(1)[:, None]
         readers = np.where(given % wanted == 0, 1, np.where(wanted % given == 0, wanted // given, wanted))
         ways = np.where(wanted % given == 0, 1, np.where(given % wanted == 0, given // wanted, given))
         luts = 32 * ((readers - 1) * given + wanted * np.ceil((ways - 1) / 3))

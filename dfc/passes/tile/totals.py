@@ -1,5 +1,7 @@
 """The nests that add up a training batch's totals, and the weights that each total is for."""
 
+from xdsl.ir import SSAValue
+
 from dfc.analysis.elements import Locator, translate
 from dfc.analysis.graph import Compute, Graph
 from dfc.passes.entries.changes import rules_of
@@ -14,7 +16,9 @@ def adders(graph: Graph) -> dict[Compute, Array | None]:
     for nest in graph.computes():
         if nest.reduction is None and len(nest.outputs) == 1:
             made.define(nest.outputs[0], nest)
-    tables = {port.param.result: port.elements for port in graph.params if port.param is not None}
+    tables: dict[SSAValue, Array] = {
+        port.param.result: port.elements for port in graph.params if port.param is not None
+    }
     rules = [
         (tables[rule.total], None if rule.param is None else tables[rule.param])
         for rule in rules_of(graph.update).values()
