@@ -16,6 +16,8 @@ from dfc.lowering.hls.training import TrainingProcess, top_values
 from dfc.lowering.samples import Samples, as_text
 from dfc.support.errors import SourceError
 
+_MANY_WEIGHTS = 1024
+
 
 def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], samples: Samples) -> dict[str, str]:
     _check_forward(model)
@@ -33,6 +35,7 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
                 "slots": [edge.manifest.slots[edge.slots.index(array)].words for array in reloadable_arrays(task)],
                 "extras": printer.extras,
                 "updates": task in updates,
+                "wide": sum(op.weights.array.size for op in task.walk() if isinstance(op, vitis.DotOp)) > _MANY_WEIGHTS,
                 "body": "\n".join(printer.lines),
             }
         )

@@ -8,6 +8,13 @@
 
 #include <type_traits>
 
+// Optimising sums of thousands of these takes far longer than running them.
+#ifdef __clang__
+#define DFC_WIDE __attribute__((optnone))
+#else
+#define DFC_WIDE __attribute__((optimize("O0")))
+#endif
+
 template <int W>
 struct ap_uint;
 
