@@ -15,7 +15,7 @@ from dfc.analysis.expression import Expr, literal, read
 from dfc.analysis.reader import GraphReader
 from dfc.dialects import dsp
 from dfc.passes.decompose.la import decompose
-from dfc.support.arrays import Array
+from dfc.support.arrays import Array, numbered
 
 _COMPLEX_RADIX, _REAL_RADIX = 4, 8
 _SMALLEST_COSINE = 2.0**-27
@@ -57,7 +57,7 @@ def _real_start(graph: GraphReader, samples: Array) -> Planes:
 
 
 def _bins(plane: Array, radix: int) -> Array:
-    return np.add.outer(np.arange(plane.shape[-2]), radix * _bit_reversed(plane.shape[-1]))
+    return np.add.outer(numbered(plane.shape[-2:-1]), radix * _bit_reversed(plane.shape[-1]))
 
 
 def _butterflies(graph: GraphReader, planes: Planes, radix: int, scale: float = 1, conjugates: bool = False) -> Planes:

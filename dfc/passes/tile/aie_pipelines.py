@@ -175,7 +175,7 @@ class _Mapper:
         target, kept, best = self._target, list[Pipeline](), inf
         tiles, interval = target.budget["tiles"], _SLACK * (target.max_interval or inf)
         attempts = dict.fromkeys([_Bounds(tiles, interval), _Bounds(tiles), _Bounds(target.array.tiles)])
-        designs = next(filter(None, map(self._within, attempts)), list[Pipeline]())
+        designs = next((found for bounds in attempts if (found := self._within(bounds))), list[Pipeline]())
         for design in sorted(designs, key=lambda design: (design.area, self._score(design))):
             if self._score(design) < _SLACK * best and (len(kept) < 3 or kept[-3].area < design.area):
                 kept.append(design)

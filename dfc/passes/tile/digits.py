@@ -124,7 +124,7 @@ def _kept_digits(positions: Array, known: Array, radices: Shape) -> Iterator[tup
         if stride in strides and radices[strides[stride]] == extent:
             shape = -1, extent, prod(positions.shape[axis + 1 :])
             values = positions.reshape(shape) // stride % extent
-            if np.equal(values, np.arange(extent)[:, None]).all(where=known.reshape(shape)):
+            if np.equal(values, numbered((extent, 1))).all(where=known.reshape(shape)):
                 yield axis, strides[stride]
 
 
