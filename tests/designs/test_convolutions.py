@@ -8,9 +8,10 @@ from frontends.onnx_models import assert_close, model, normal, reference
 
 import dfc
 from benchmarks.cnns import plain_cnn, random_cnn, samples
+from dfc import pipelines
 from dfc.analysis.design import DesignModel
-from dfc.dialects import kernel
-from dfc.dialects.common import shape_of
+from dfc.dialects import kernel, la
+from dfc.dialects.common import ints, ops_in, shape_of
 
 
 def checked(source, **options):
@@ -46,6 +47,19 @@ def test_hls_layers_overlap_and_keep_only_lines():
     assert not arrays(design, "positions")
     assert design.report["latency_cycles"] < 1.2 * design.report["interval_cycles"]
     assert design.report["interval_cycles"] == DesignModel(design.module).network.busiest.trace.cycles
+
+
+def test_a_layer_with_fewer_steps_than_beats_idles_between_them():
+    text = """(float[1,32,8,2] x) => (y) {
+        t = Transpose<perm=[0,3,1,2]>(x) y = Conv<pads=[1,1,1,1], strides=[2,2]>(t, u)
+    }"""
+    source = model(text, u=normal(2, 2, 3, 3))
+    module, inputs = dfc.load(source), samples(source, 3)
+    pipelines.run(module, pipelines.named("dfc-prepare"))
+    ops_in(module.body.block, la.GenericOp)[0].unroll = ints([1, 1, 2, 3, 3, 2])
+    design = dfc.compile(module, target="hls")
+    assert_close(design.run(inputs), reference(source, inputs))
+    assert prod(shape_of(arrays(design, "received")[0].result)) <= 4 * (8 * 2)
 
 
 def test_hls_folds_down_to_one_multiplier():

@@ -23,7 +23,7 @@ from dfc.passes.tile.plan import Candidate, Plan
 from dfc.support.arrays import Array, ceil_div
 
 _LONGEST_CHAIN = 32
-_CLEAR_GAIN = 1.03
+_GAIN_BY_TILE, _CLEAR_GAIN = 0.001, 0.04
 _WORTH_SPREADING = 128
 """The words that each core must be spared, for the host to split an input among ports."""
 
@@ -152,8 +152,8 @@ def _relayed(source: Source, cuts: Array, starts: Array, slices: int) -> tuple[i
 def image_candidates(graph: Graph, units: Sequence[Unit], target: Target, apart: bool) -> list[Candidate]:
     mapper, candidates, fastest = _ImageMapper(graph, units, target, apart), list[Candidate](), np.full(2, np.inf)
     for design in mapper.search(chains_only=False):
-        # Each trial is costly, so a design must promise clearly more than the smaller ones.
-        gains = fastest / (design.latency, design.interval) > _CLEAR_GAIN
+        # A trial takes longer the larger it is, so a design must promise clearly more than the smaller ones.
+        gains = fastest / (design.latency, design.interval) > 1 + min(design.tiles * _GAIN_BY_TILE, _CLEAR_GAIN)
         if gains[int(target.goal == "throughput")] or (target.max_interval and gains[1]):
             figures = Figures(design.latency, design.interval, {"tiles": design.tiles})
             candidates.append(Candidate(figures, partial(mapper.plan, design.groups, False)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import gcd, prod
 
@@ -69,6 +69,8 @@ class Stage:
         self._extents = [self._trips[loop] for loop in self._order]
         self._block = Block(arg_types=[INDEX] * (1 + len(self._order)))
         self._counters = dict(zip(self._order, self._block.args[1:], strict=True))
+        self._turn: list[tuple[SSAValue, int, int]] = []
+        """If it idles between steps, the counter and the value at which it works."""
         self._done: dict[Expr, _Lanes] = {}
         self._lead, self._images = 0, is_spatial(compute)
         self._width = compute.unroll[compute.rank :] + compute.unroll[: compute.rank]
@@ -109,6 +111,7 @@ class Stage:
         process, compute = self.process, self.compute
         process.location = compute.location
         uses = [self._uses(transfer.rows) for transfer, _ in receives]
+        uses = self._slowed(uses)
         self._lead = max((Intake.lead(use.first) for use in uses), default=0)
         with process.inside(self._block):
             for (transfer, kept), use in zip(receives, uses, strict=True):
@@ -123,6 +126,16 @@ class Stage:
             for expr in [expr for expr in self._done if expr.op == "saturate"]:
                 self._watch(expr)
         process.add(vitis.PipelineOp(compute.label, self._extents, self._lead, self._block))
+
+    def _slowed(self, uses: list[_Uses]) -> list[_Uses]:
+        """A strided layer may have fewer steps than beats. It then idles before each, rather than store the image."""
+        steps = prod(self._extents)
+        turns = max((len(use.first) for use in uses), default=0) // steps
+        if turns < 2 or steps < 2 or not self._images or self._loops(reduced=True):
+            return uses
+        self._extents.append(turns)
+        self._turn = [(self._block.insert_arg(INDEX, len(self._block.args)), turns - 1, turns - 1)]
+        return [replace(use, first=use.first * turns + turns - 1, last=use.last * turns + turns - 1) for use in uses]
 
     def _watch(self, saturation: Expr) -> None:
         """Count what saturates, but not in a lane that overhangs, nor in a sum that is not yet complete."""
@@ -174,8 +187,9 @@ class Stage:
         process.add(kernel.IfOp(condition, block))
 
     @contextmanager
-    def _only(self, ranges: list[tuple[SSAValue, int, int]]) -> Generator[None]:
+    def _only(self, ranges: Sequence[tuple[SSAValue, int, int]]) -> Generator[None]:
         """Steps after the lead whose counters lie in these ranges."""
+        ranges = [*ranges, *self._turn]
         if self._lead and not any(first for _, first, _ in ranges):
             ranges = [*ranges, (self._block.args[0], self._lead, self._lead + prod(self._extents) - 1)]
         with self._when(self.process.within(*ranges) if ranges else None):
@@ -231,7 +245,7 @@ class Stage:
         if expr.op == "read":
             table, shape = self._arranged(expr.table)
             label = "weights" if prod(expr.table.shape[self.compute.rank :]) > 1 else "constants"
-            return _Lanes(self.process.fetch(table, self._block.args[1:], label), shape)
+            return _Lanes(self.process.fetch(table, list(self._counters.values()), label), shape)
         if expr.reduces:
             return self._reduce(expr)
         args = [self._value(arg) for arg in expr.args]
