@@ -1,4 +1,4 @@
-"""Large, tiny, infinite and NaN inputs do what docs/numbers.md says."""
+"""Large, tiny, infinite and NaN inputs do what docs/architecture.md says."""
 
 from functools import cache
 

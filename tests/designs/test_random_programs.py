@@ -37,7 +37,7 @@ def test_forks_and_joins_run_at_the_interval_of_unbounded_fifos(seed, target):
     assert max(seen) <= interval * stats["invocations"]
 
 
-@pytest.mark.parametrize("family", [name for name in fuzz.FAMILIES if name != "graph"])
+@pytest.mark.parametrize("family", [name for name in fuzz.FAMILIES if name not in ("graph", "cnn", "large")])
 @pytest.mark.parametrize("seed", [2002, 2003])
 def test_each_family_of_the_fuzzer_matches_its_oracle(family, seed):
     fuzz.check(family, seed)

@@ -11,7 +11,9 @@ from dfc.verification.comparison import first_difference
 from fuzz.case import Case
 from fuzz.families import FAMILIES
 
-TARGETS = ("aie", "hls")
+
+def target_of(family, seed):
+    return "hls" if seed % 2 or family == "fixed" else "aie"
 
 
 def random_options(seed, target):
@@ -28,12 +30,12 @@ def random_options(seed, target):
 
 
 def check(family, seed, folder=None):
-    """Even seeds go to the AI Engine, and odd ones to HLS. A wrong result raises AssertionError."""
-    target = TARGETS[seed % 2]
+    """A wrong result raises AssertionError."""
+    target = target_of(family, seed)
     with TemporaryDirectory() as scratch:
         case: Case = FAMILIES[family](seed, folder or scratch)
         _compare("the interpreter", interpret(dfc.load(case.source, **case.reading), case.inputs, case.params), case)
-        design = dfc.compile(case.source, target=target, **case.reading, **random_options(seed, target))
+        design = dfc.compile(case.source, target=target, **case.reading, **case.options, **random_options(seed, target))
     assert all(np.isfinite(values).all() for values in case.expected.values()), "the oracle overflowed"
     _compare("the emitted code", design.run(case.inputs, case.params), case)
     if case.spoiled:

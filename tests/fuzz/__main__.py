@@ -7,13 +7,13 @@ from collections import Counter
 from pathlib import Path
 
 from dfc.support.errors import FitError, SourceError
-from fuzz import FAMILIES, TARGETS, check, random_options
+from fuzz import FAMILIES, check, random_options, target_of
 
 parser = argparse.ArgumentParser(prog="python -m fuzz")
 parser.add_argument("first", type=int, help="the first seed")
 parser.add_argument("stop", type=int, help="one past the last seed")
 parser.add_argument("families", nargs="*", metavar="FAMILY", help=f"any of {', '.join(FAMILIES)} (default: all)")
-parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write each case's source files here")
+parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write the files of each .dfc case here")
 arguments = parser.parse_args()
 if unknown := set(arguments.families) - set(FAMILIES):
     parser.error(f"no family is called {unknown.pop()}")
@@ -21,7 +21,7 @@ if unknown := set(arguments.families) - set(FAMILIES):
 counts = Counter()
 for seed in range(arguments.first, arguments.stop):
     for family in arguments.families or FAMILIES:
-        target, outcome, reason, start = TARGETS[seed % 2], "passed", "", time.process_time()
+        target, outcome, reason, start = target_of(family, seed), "passed", "", time.process_time()
         folder = arguments.keep and arguments.keep / f"{family}-{seed}"
         if folder:
             folder.mkdir(parents=True, exist_ok=True)

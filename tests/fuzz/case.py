@@ -16,6 +16,8 @@ class Case:
     tolerance: float = 1e-4
     reading: dict = field(default_factory=dict)
     """Options of `dfc.load`."""
+    options: dict = field(default_factory=dict)
+    """Further options of `dfc.compile`."""
     params: dict = field(default_factory=dict)
     """Loaded before the run."""
     spoiled: "Case | None" = None

@@ -6,8 +6,8 @@ from frontends.onnx_models import reference
 from benchmarks.cnns import random_cnn
 from benchmarks.random_programs import RandomProgram
 from fuzz.case import INVOCATIONS, Case, stateless
-from fuzz.models import onnx, quantised, recurrent
-from fuzz.sources import language, routines, signals
+from fuzz.models import fixed, onnx, quantised, recurrent
+from fuzz.sources import language, large, routines, signals
 
 
 def graph(seed, _folder):
@@ -22,4 +22,7 @@ def cnn(seed, _folder):
     return stateless(model, inputs, reference(model, inputs))
 
 
-FAMILIES = {family.__name__: family for family in (graph, language, signals, routines, onnx, recurrent, cnn, quantised)}
+FAMILIES = {
+    family.__name__: family
+    for family in (graph, language, signals, routines, onnx, recurrent, cnn, quantised, fixed, large)
+}

@@ -151,6 +151,13 @@ def recurrent(seed, _folder):
     return RandomModel(seed).case(_ORDINARY + ["recurrent"] * 14, 2)
 
 
+def fixed(seed, _folder):
+    """A float model in fixed point, calibrated on the inputs that it then gets."""
+    case = RandomModel(seed).case([op for op in _ORDINARY if op != "step"] + ["recurrent"], 3)
+    options = {"bits": 18 + seed % 7, "calibrate": case.inputs}
+    return Case(case.source, case.inputs, case.expected, 3e-3, options=options)
+
+
 class _Quantised(Dice):
     """Scales are powers of two and biases lie on a grid, so that float32 is exact and results must be equal."""
 

@@ -7,8 +7,6 @@ import numpy as np
 from fuzz.case import INVOCATIONS, Case, Dice
 from fuzz.oracle import Oracle
 
-_MOST_ELEMENTS = 300
-
 
 class RandomSource(Dice):
     """Each op is a method that takes the name of a value and gives the name of its result.
@@ -16,17 +14,23 @@ class RandomSource(Dice):
     Lines are run once as they are written, to learn shapes and magnitudes.
     """
 
-    def __init__(self, seed, ops, complex_odds=0.0):
+    def __init__(self, seed, ops, complex_odds=0.0, scale=1, most_ops=6):
         super().__init__(seed)
-        self.ops, self.complex_odds = ops, complex_odds
+        self.ops, self.complex_odds, self.scale, self.most_ops = ops, complex_odds, scale, most_ops
+        self.most_elements = 300 * scale**2
         self.values, self.declarations, self.lines, self.following = {}, [], [], {}
         self.constants, self.inputs, self.params, self.initial = {}, {}, {}, {}
+
+    def extent(self, most=None):
+        if most is None and self.scale > 1:
+            return self.pick(16 * self.scale, int(self.rng.integers(20 * self.scale)) + 1)
+        return super().extent(most or 20)
 
     def case(self, folder):
         self.pool = [self.input(self.pick((), *[(self.extent(),)] * 4, *[(self.extent(4), self.extent())] * 3))]
         if self.chance(0.3):
             self.pool.append(self.state(self.pick(self.shape(self.pool[0]), (self.extent(),))))
-        for _ in range(self.pick(1, 2, 2, 3, 3, 4, 6)):
+        for _ in range(min(self.most_ops, self.pick(1, 2, 2, 3, 3, 4, 6))):
             x = self.pool[-1] if self.chance(0.7) else self.pick(*self.pool)
             self.pool.append(self.tamed(getattr(self, self.pick(*self.ops))(x)))
         for name in [name for name in self.initial if name not in self.following]:
@@ -102,8 +106,8 @@ class RandomSource(Dice):
         return names if results > 1 else names[0]
 
     def tamed(self, x):
-        if self.values[x].size > _MOST_ELEMENTS:
-            x = self.let(f"reshape({x}, [-1])[::{self.values[x].size // _MOST_ELEMENTS + 1}]")
+        if self.values[x].size > self.most_elements:
+            x = self.let(f"reshape({x}, [-1])[::{self.values[x].size // self.most_elements + 1}]")
         largest = np.abs(self.values[x]).max()
         return self.let(f"{x} / {int(largest)}") if largest > 5 else x
 
@@ -126,7 +130,7 @@ class RandomSource(Dice):
     def operand(self, *shape, terms=1, real=False):
         """A constant, a new input, or an earlier value."""
         kind = self.pick("constant", "constant", "input", "earlier")
-        if kind == "constant" or np.prod(shape) > _MOST_ELEMENTS:
+        if kind == "constant" or np.prod(shape) > self.most_elements:
             return self.constant(*shape, terms=terms, real=real)
         if kind == "input":
             return self.input(shape, real)
@@ -223,7 +227,7 @@ class RandomSource(Dice):
     def transform(self, x):
         name, shape = (
             self.pick("fft", "ifft", "rfft"),
-            (*self.pick((), (), (2,), (3,)), self.pick(8, 8, 16, 16, 32, 64, 128)),
+            (*self.pick((), (), (2,), (3,)), self.scale * self.pick(8, 8, 16, 16, 32, 64, 128)),
         )
         x = self.input(shape, name == "rfft") if self.chance(0.3) else self.fitted(x, shape)
         return self.let(f"{name}({self.real(x) if name == 'rfft' else x})")
@@ -269,3 +273,8 @@ def signals(seed, folder):
 
 def routines(seed, folder):
     return RandomSource(seed, _ORDINARY + ["routine"] * 8, 0.1).case(folder)
+
+
+def large(seed, folder):
+    """Large enough for blocks, bands and the memory of several tiles."""
+    return RandomSource(seed, _ORDINARY + ["routine"] * 6 + ["filter", "transform"] * 2, 0.1, 8, 2).case(folder)
