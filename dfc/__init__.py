@@ -7,6 +7,7 @@ design.report["latency_cycles"], design.run({"x": samples}), design.write("out")
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from dfc.support.collector import collecting_rarely
 from dfc.support.errors import (
     DfcError,
     EmulationError,
@@ -73,4 +74,5 @@ def __getattr__(name: str) -> object:
     """The API loads on first use, so that the commands start fast."""
     if name not in __all__:
         raise AttributeError(f"module 'dfc' has no attribute '{name}'")
-    return getattr(import_module(f"dfc.{_HOMES.get(name, 'api')}"), name)
+    with collecting_rarely():
+        return getattr(import_module(f"dfc.{_HOMES.get(name, 'api')}"), name)

@@ -23,6 +23,7 @@ from dfc.passes.tile.front import pareto_front
 from dfc.passes.tile.given import target_for
 from dfc.passes.tile.ranking import area
 from dfc.runtime.project import Project
+from dfc.support.collector import collecting_rarely
 from dfc.support.errors import SourceError
 from dfc.training.options import settled, source_copy
 from dfc.verification import Verification, check
@@ -55,6 +56,7 @@ class Point:
     options: dict[str, Any]
 
 
+@collecting_rarely()
 def compile(source: Source, *, target: str, progress: Progress | None = None, **options: Unpack[Options]) -> Design:
     """Compile for "aie" or "hls"."""
     with _program(source, target, options) as (reference, chosen, notes):
@@ -88,6 +90,7 @@ def verify(
     return check(design, design.reference, design.passes, inputs, expected, allowed, progress or (lambda _: None))
 
 
+@collecting_rarely()
 def explore(
     source: Source, *, target: str, progress: Progress | None = None, **options: Unpack[Options]
 ) -> list[Point]:

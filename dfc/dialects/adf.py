@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import MemRefType, StringAttr, UnitAttr, i32
 from xdsl.ir import Dialect, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.irdl import (
-    IRDLOperation,
     irdl_attr_definition,
     irdl_op_definition,
     operand_def,
@@ -22,6 +21,7 @@ from dfc.dialects import kernel, stream
 from dfc.dialects.common import (
     F32,
     I32,
+    DfcOp,
     Int,
     Ints,
     dtype_of,
@@ -64,7 +64,7 @@ def suits(role: str, value: SSAValue) -> bool:
 
 
 @irdl_op_definition
-class FpOp(IRDLOperation):
+class FpOp(DfcOp):
     """One float vector instruction, such as `fpmac`, which rounds twice. `lt` gives a mask of lanes.
 
     %s = adf.fp "mac" %acc, %x, %z : vector<8xf32>
@@ -100,7 +100,7 @@ ACCUMULATOR = AccumulatorType()
 
 
 @irdl_op_definition
-class IntOp(IRDLOperation):
+class IntOp(DfcOp):
     """One i32 vector instruction, which wraps. `mul`, `mac` and `msc` work in an accumulator; `lt` gives a mask.
 
     %s = adf.int "mac" %acc, %x, %z : (!adf.accumulator, vector<8xi32>, vector<8xi32>) -> !adf.accumulator
@@ -130,7 +130,7 @@ def _integer_result(kind: str) -> TypeAttribute:
     return ACCUMULATOR if kind in PRODUCTS else i32 if kind == "lt" else V8INT
 
 
-class AccumulatorMove(IRDLOperation):
+class AccumulatorMove(DfcOp):
     places = prop_def(Int)
     assembly_format = "$input `by` $places attr-dict"
     traits = traits_def(Pure())
@@ -163,7 +163,7 @@ class DownshiftOp(AccumulatorMove):
         initialise(self, [value], V8INT, places=integer(places))
 
 
-class Selection(IRDLOperation):
+class Selection(DfcOp):
     """Each lane from `then` where its bit of the mask is set. The mask is a value or a constant."""
 
     bits = opt_prop_def(Int)
@@ -206,7 +206,7 @@ def select(mask: SSAValue | int, then: SSAValue, otherwise: SSAValue) -> Selecti
 
 
 @irdl_op_definition
-class LanewiseOp(IRDLOperation):
+class LanewiseOp(DfcOp):
     """Passes each lane through the scalar unit: `inv`, `sqrt`, `to_int` or `to_float`.
 
     %r = adf.lanewise "inv" %x : vector<8xf32> -> vector<8xf32>
@@ -230,7 +230,7 @@ class LanewiseOp(IRDLOperation):
 
 
 @irdl_op_definition
-class BitcastOp(IRDLOperation):
+class BitcastOp(DfcOp):
     """The same bits as the other element type: `%f = adf.bitcast %i : vector<8xi32> -> vector<8xf32>`."""
 
     name = "adf.bitcast"
@@ -285,7 +285,7 @@ class AcquireOp(stream.Access):
 
 
 @irdl_op_definition
-class ReleaseOp(IRDLOperation):
+class ReleaseOp(DfcOp):
     """Hands an acquired half to the other side: `adf.release %x : memref<4x8xf32>`."""
 
     name = "adf.release"
@@ -308,7 +308,7 @@ class ReleaseOp(IRDLOperation):
 
 
 @irdl_op_definition
-class SeparatorOp(IRDLOperation):
+class SeparatorOp(DfcOp):
     """Stops the scheduler from moving a blocking read ahead of earlier work: `adf.separator`."""
 
     name = "adf.separator"
@@ -316,7 +316,7 @@ class SeparatorOp(IRDLOperation):
 
 
 @irdl_op_definition
-class StackOp(IRDLOperation):
+class StackOp(DfcOp):
     """Reserves a core's stack and heap, in bytes, as one block at a column, a row and an offset.
 
     adf.stack 1024 heap 512 at [24, 0, 0]

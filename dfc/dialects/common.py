@@ -1,5 +1,6 @@
 """Typed access to values and attributes, shared by all dialects."""
 
+from abc import ABCMeta
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import TypeVar, cast
@@ -18,6 +19,7 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.irdl import IRDLOperation
 from xdsl.utils.exceptions import VerifyException
 
 from dfc.support.arrays import Shape
@@ -31,6 +33,14 @@ LONG = np.dtype(np.int64)
 """Only for the scalars of a nest and the vectors of an FPGA: no tensor holds it."""
 DType = np.dtype[np.generic]
 ELEMENT_TYPES: dict[DType, Attribute] = {F32: f32, I32: i32, LONG: i64}
+
+
+class _NoVirtualSubclasses(ABCMeta):
+    __instancecheck__ = type.__instancecheck__  # pyright: ignore[reportAssignmentType]
+
+
+class DfcOp(IRDLOperation, metaclass=_NoVirtualSubclasses):
+    """The base of dfc's ops. With ABCMeta's own `isinstance`, a compile takes a tenth longer."""
 
 
 def ints(values: Iterable[int]) -> Ints:

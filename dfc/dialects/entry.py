@@ -5,10 +5,10 @@ Entry points run one at a time, before or after the invocations of a batch, on t
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr, VectorType
 from xdsl.ir import Block, Dialect, Operation, Region, SSAValue
-from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, prop_def, region_def, result_def, traits_def
+from xdsl.irdl import irdl_op_definition, operand_def, prop_def, region_def, result_def, traits_def
 from xdsl.traits import NoTerminator, Pure
 
-from dfc.dialects.common import F32, I32, ancestor, require, require_types, vector
+from dfc.dialects.common import F32, I32, DfcOp, ancestor, require, require_types, vector
 from dfc.hardware.devices import LANES
 from dfc.support.training import Mode
 
@@ -28,7 +28,7 @@ ARGUMENTS = {"rate": F32, "count": I32}
 
 
 @irdl_op_definition
-class PointOp(IRDLOperation):
+class PointOp(DfcOp):
     """An entry point. In an AI Engine task it is that core's part; in HLS it stands in the module, and holds tasks.
 
     entry.point "update" { ... }
@@ -62,7 +62,7 @@ def point_of(op: Operation) -> str | None:
 
 
 @irdl_op_definition
-class ArgumentOp(IRDLOperation):
+class ArgumentOp(DfcOp):
     """In an HLS entry point: the learning `rate`, or the `count` of invocations in the batch.
 
     %rate = entry.argument "rate" : vector<1xf32>
@@ -84,7 +84,7 @@ class ArgumentOp(IRDLOperation):
 
 
 @irdl_op_definition
-class ReportOp(IRDLOperation):
+class ReportOp(DfcOp):
     """In an HLS update: gives the host the batch's loss. `entry.report %loss`"""
 
     name = "entry.report"
@@ -99,7 +99,7 @@ class ReportOp(IRDLOperation):
 
 
 @irdl_op_definition
-class CommandOp(IRDLOperation):
+class CommandOp(DfcOp):
     """On an AI Engine: obeys a beat whose first lanes are the mode, the count and the rate. `entry.command %beat`"""
 
     name = "entry.command"

@@ -12,7 +12,6 @@ from xdsl.dialects.builtin import IndexType, MemRefType, StringAttr, TensorType,
 from xdsl.ir import Block, Dialect, Operation, Region, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
-    IRDLOperation,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
@@ -29,6 +28,7 @@ from xdsl.traits import IsTerminator, NoTerminator, Pure
 from dfc.dialects.common import (
     ELEMENT_TYPES,
     I32,
+    DfcOp,
     Int,
     Ints,
     dtype_of,
@@ -65,7 +65,7 @@ def row_type(array: SSAValue) -> VectorType:
 
 
 @irdl_op_definition
-class ArrayOp(IRDLOperation):
+class ArrayOp(DfcOp):
     """A task's own memory, which starts as `initial` or as zeros. Loading a param that `initial` uses overwrites it.
 
     On an FPGA `storage` is "registers", "lutram" or "bram". On an AI Engine `at` is a column, a row and a byte offset.
@@ -116,7 +116,7 @@ class ArrayOp(IRDLOperation):
 
 
 @irdl_op_definition
-class YieldOp(IRDLOperation):
+class YieldOp(DfcOp):
     """Ends the body of `kernel.for`."""
 
     name = "kernel.yield"
@@ -132,7 +132,7 @@ class YieldOp(IRDLOperation):
 
 
 @irdl_op_definition
-class ForOp(IRDLOperation):
+class ForOp(DfcOp):
     """A counted loop. The body gets the counter, from 0, and then the carried values. Trips overlap if `pipelined`.
 
     With `count`, on an AI Engine, the first lane of that vector gives the trips, and `trips` serves for timing alone.
@@ -182,7 +182,7 @@ class ForOp(IRDLOperation):
 
 
 @irdl_op_definition
-class IfOp(IRDLOperation):
+class IfOp(DfcOp):
     """Runs its body where the condition holds: `kernel.if %last { ... }`."""
 
     name = "kernel.if"
@@ -196,7 +196,7 @@ class IfOp(IRDLOperation):
 
 
 @irdl_op_definition
-class IndexOp(IRDLOperation):
+class IndexOp(DfcOp):
     """An offset plus a weighted sum of indices; then, if given, divided by `div` and taken modulo `mod`.
 
     %a = kernel.index 3 + [8, 1](%i, %j) div 8
@@ -232,7 +232,7 @@ class IndexOp(IRDLOperation):
 
 
 @irdl_op_definition
-class TableOp(IRDLOperation):
+class TableOp(DfcOp):
     """An index that follows no formula, read from an array with one i32 in each row, or in each lane.
 
     %a = kernel.table %addresses[%i] : memref<12x1xi32>
@@ -254,7 +254,7 @@ class TableOp(IRDLOperation):
 
 
 @irdl_op_definition
-class WithinOp(IRDLOperation):
+class WithinOp(DfcOp):
     """Whether each index lies from its `first` to its `last`, both included.
 
     %c = kernel.within(%k) from [3] to [3]
@@ -292,7 +292,7 @@ def follow(op: Operation, known: dict[SSAValue, Array]) -> None:
             known[op.result] = initial.owner.value.array.ravel().take(known[op.position], mode="clip")
 
 
-class Write(IRDLOperation):
+class Write(DfcOp):
     """An op that changes the array that is its first operand."""
 
     @property
@@ -309,7 +309,7 @@ def _check_row(array: SSAValue, index: SSAValue | None, offset: Int, value: SSAV
 
 
 @irdl_op_definition
-class LoadOp(IRDLOperation):
+class LoadOp(DfcOp):
     """Reads a row: `%v = kernel.load %w[%i + 2] : memref<64x8xf32> -> vector<8xf32>`."""
 
     name = "kernel.load"
@@ -369,7 +369,7 @@ class MoveOp(Write):
 
 
 @irdl_op_definition
-class SplatOp(IRDLOperation):
+class SplatOp(DfcOp):
     """A constant in every lane: `%z = kernel.splat <f32[] [0.0]> : vector<8xf32>`."""
 
     name = "kernel.splat"
@@ -389,7 +389,7 @@ class SplatOp(IRDLOperation):
 
 
 @irdl_op_definition
-class ShuffleOp(IRDLOperation):
+class ShuffleOp(DfcOp):
     """Picks lanes by number from its vectors, joined. A last operand of type `index` is added to each number.
 
     On an FPGA this is wiring, or a multiplexer. On an AI Engine it is the lane selector of the op that uses it.
@@ -424,7 +424,7 @@ class ShuffleOp(IRDLOperation):
 
 
 @irdl_op_definition
-class ChooseOp(IRDLOperation):
+class ChooseOp(DfcOp):
     """One whole vector or the other.
 
     %v = kernel.choose %first, %a, %b : (i1, vector<8xf32>, vector<8xf32>) -> vector<8xf32>

@@ -22,7 +22,6 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, Dialect, Operation, ParametrizedAttribute, Region, SSAValue, TypeAttribute
 from xdsl.irdl import (
-    IRDLOperation,
     irdl_attr_definition,
     irdl_op_definition,
     operand_def,
@@ -37,6 +36,7 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
 from dfc.dialects.common import (
+    DfcOp,
     Int,
     Ints,
     ancestor,
@@ -77,7 +77,7 @@ def _plain(value: Attribute) -> Any:
 
 
 @irdl_op_definition
-class TargetOp(IRDLOperation):
+class TargetOp(DfcOp):
     """The device, the goal and the limits, for the passes that follow.
 
     `floor` is the latency and the interval below which no design can go within those limits.
@@ -123,7 +123,7 @@ class ChannelType(ParametrizedAttribute, TypeAttribute):
 
 
 @irdl_op_definition
-class TaskOp(IRDLOperation):
+class TaskOp(DfcOp):
     """Runs its body once for each invocation, beside all other tasks. `at` is the column and row of its AI Engine.
 
     The labels of tasks and channels become names in C++, so they must be distinct identifiers.
@@ -151,7 +151,7 @@ class TaskOp(IRDLOperation):
 
 
 @irdl_op_definition
-class ChannelOp(IRDLOperation):
+class ChannelOp(DfcOp):
     """A `stream`, an AI Engine `cascade`, or a ping-pong `buffer` that hands over all beats of an invocation at once.
 
     `depths` gives each reader's FIFO depth in beats; on an AI Engine that is on top of what the route holds. There,
@@ -216,7 +216,7 @@ class ChannelOp(IRDLOperation):
         require(len(ints_of(self.fifos)) % 3 == 0, "`fifos` takes a column, a row and an offset for each FIFO")
 
 
-class Access(IRDLOperation):
+class Access(DfcOp):
     """An op that reads or writes the channel that is its first operand."""
 
     @property

@@ -8,7 +8,6 @@ import numpy as np
 from xdsl.dialects.builtin import MemRefType, StringAttr, UnitAttr, VectorType, i1
 from xdsl.ir import Block, Dialect, Operation, Region, SSAValue
 from xdsl.irdl import (
-    IRDLOperation,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
@@ -26,6 +25,7 @@ from dfc.dialects.common import (
     ELEMENT_TYPES,
     F32,
     I32,
+    DfcOp,
     Int,
     Ints,
     ancestor,
@@ -57,7 +57,7 @@ INTEGER_FUNCTIONS = ("add", "sub", "mul", "neg", "abs", "max", "min", "if_less")
 
 
 @irdl_op_definition
-class PipelineOp(IRDLOperation):
+class PipelineOp(DfcOp):
     """One flat loop that starts a step in every cycle.
 
     The body gets the step's number, and then counters that run through `extents` like a loop nest. They stay at zero
@@ -142,7 +142,7 @@ class PipelineOp(IRDLOperation):
 
 
 @irdl_op_definition
-class PaceOp(IRDLOperation):
+class PaceOp(DfcOp):
     """Times the reading of `beats` beats: one in each of the first `burst` steps, and then `per` every `period` steps.
 
     %due, %beat = vitis.pace 8 burst 2 period 4
@@ -183,7 +183,7 @@ def paced(beats: int, burst: int, period: Fraction) -> Array:
 
 
 @irdl_op_definition
-class MapOp(IRDLOperation):
+class MapOp(DfcOp):
     """One operator for each lane. With `fabric`, an adder is built without DSP blocks.
 
     With `bits`, it is an integer operator on i32 lanes, whose operands are promised to fit that width. With
@@ -259,7 +259,7 @@ def _check_range(ends: Ints, *values: SSAValue) -> None:
 
 
 @irdl_op_definition
-class DotOp(IRDLOperation):
+class DotOp(DfcOp):
     """Sums of integers with constant weights. Row n of `lanes` and `weights` gives the terms of lane n of the result.
 
     A weight is a few shifted copies, and a zero weight is nothing. Without `fabric`, wide products take DSP blocks.
@@ -302,7 +302,7 @@ class DotOp(IRDLOperation):
 
 
 @irdl_op_definition
-class PickOp(IRDLOperation):
+class PickOp(DfcOp):
     """For each lane, a row of a constant table whose length is a power of two. The index wraps.
 
     %y = vitis.pick %table[%i] : (memref<256x1xi32>, vector<4xi32>) -> vector<4xi32>
@@ -327,7 +327,7 @@ class PickOp(IRDLOperation):
 
 
 @irdl_op_definition
-class WatchOp(IRDLOperation):
+class WatchOp(DfcOp):
     """Has the emulator count, under `label`, the lanes that lie outside `range`. It builds no hardware.
 
     vitis.watch "dense" %sums range [-128, 127] : vector<4xi32>
@@ -367,7 +367,7 @@ class ShiftOp(kernel.Write):
 
 
 @irdl_op_definition
-class DependenceOp(IRDLOperation):
+class DependenceOp(DfcOp):
     """Promises that no row is read sooner than `distance` steps after it was written. The verifier proves it.
 
     vitis.dependence %sums distance 32 : memref<32x8xf32>

@@ -21,6 +21,9 @@ INCLUDE = Path(__file__).parent / "include"
 FLAGS = ("-std=c++17", "-O2", "-ffp-contract=off", "-fno-strict-aliasing", "-fno-math-errno", "-w", "-DDFC_EMULATOR")
 _KERNEL_FLAGS = ["-O1", "-fsanitize=alignment", "-fno-sanitize-recover=alignment"]
 """Kernels are vector code already, so more optimisation would only slow the build."""
+_GRAPH_FLAGS = ["-O0", "-fno-exceptions"]
+"""The graph's constructor runs once, and would take most of the build to optimise."""
+_RUNTIME, _RUNTIME_FLAGS = "runtime.cpp", ["-O1", "-fno-exceptions"]
 _PROGRAMS_KEPT = 200
 _ERROR_LINES = 12
 
@@ -57,11 +60,14 @@ def _units(manifest: Manifest, sources: Mapping[str, bytes]) -> dict[str, tuple[
     # As in Vitis, a kernel's file counts only if the graph names it.
     graph = sources.get("src/graph.h", b"")
     kernels = [path for path in sources if path.endswith(".cc") and os.fsencode(f'{Path(path).name}"') in graph]
-    # The graph's constructor runs once, and would take most of the build to optimise.
     return {
-        "harness.cpp": (_harness(manifest), ["-O0"]),
-        "kernels.cpp": ("".join(f'#include "{path}"\n' for path in kernels), _KERNEL_FLAGS),
+        "harness.cpp": (_harness(manifest), _GRAPH_FLAGS),
+        "kernels.cpp": (_including(kernels), _KERNEL_FLAGS),
     }
+
+
+def _including(paths: Iterable[str]) -> str:
+    return "".join(f'#include "{path}"\n' for path in paths)
 
 
 def _harness(manifest: Manifest) -> str:
@@ -122,6 +128,7 @@ def build(files: Mapping[str, bytes], manifest: Manifest) -> Path:
     sources = {path: content for path, content in sorted(files.items()) if path.startswith("src/")}
     units = _units(manifest, sources)
     sources |= {name: os.fsencode(text) for name, (text, _) in units.items()}
+    sources[_RUNTIME] = os.fsencode(_including(f"dfc/{path.name}" for path in runtime_sources(manifest.target)))
     # -march=native ties a program to this machine.
     tools = [*command, str(os.stat(command[0]).st_mtime), platform.node()]
     base = _key([*tools, *(path.read_bytes() for path in sorted(INCLUDE.rglob("*")) if path.is_file())])
@@ -130,8 +137,8 @@ def build(files: Mapping[str, bytes], manifest: Manifest) -> Path:
         if not program.exists():
             cache.mkdir(parents=True, exist_ok=True, mode=0o700)
             with TemporaryDirectory(dir=cache) as scratch:
-                library = {s: cache / f"{s.stem}-{base}.o" for s in runtime_sources(manifest.target)}
-                _compile(command, Path(scratch), sources, {name: flags for name, (_, flags) in units.items()}, library)
+                flags = {name: own for name, (_, own) in units.items()}
+                _compile(command, Path(scratch), sources, flags, cache / f"runtime-{manifest.target}-{base}.o")
                 Path(scratch, "program").replace(program)
             for old in sorted(cache.glob("design-*"), key=os.path.getmtime)[:-_PROGRAMS_KEPT]:
                 old.unlink(missing_ok=True)
@@ -146,17 +153,18 @@ def _compile(
     folder: Path,
     sources: Mapping[str, bytes],
     units: Mapping[str, list[str]],
-    library: Mapping[Path, Path],
+    runtime: Path,
 ) -> None:
+    """All the designs of a target share the object file `runtime`."""
     for path, content in sources.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(content)
-    missing = [source for source, built in library.items() if not built.exists()]
+    missing = {} if runtime.exists() else {_RUNTIME: _RUNTIME_FLAGS}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        work = [[name, *flags] for name, flags in units.items()] + [[str(source)] for source in missing]
+        work = [[name, *flags] for name, flags in {**units, **missing}.items()]
         jobs = [pool.submit(_run, [*command, "-I", INCLUDE, "-c", *words], folder) for words in work]
     for job in jobs:
         job.result()
-    for source in missing:
-        (folder / f"{source.stem}.o").replace(library[source])
-    _run([*command, *(Path(name).with_suffix(".o") for name in units), *library.values(), "-o", "program"], folder)
+    if missing:
+        (folder / _RUNTIME).with_suffix(".o").replace(runtime)
+    _run([*command, *(Path(name).with_suffix(".o") for name in units), runtime, "-o", "program"], folder)

@@ -75,7 +75,8 @@ def test_cxx_is_honoured_builds_are_cached_and_edits_are_picked_up(written, run,
     edit(folder, "src/top.cpp", r"(?s)(.*)(#pragma HLS DATAFLOW)", r'#include <stdio.h>\n\1puts("hello");\n\2')
     assert run(folder)[::2] == (0, "hello\n")
     assert not np.allclose(result(tmp_path), before)
-    assert "fibres.cpp" not in log.read_text().removeprefix(calls)
+    assert "runtime.cpp" in calls
+    assert "runtime.cpp" not in log.read_text().removeprefix(calls)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from xdsl.utils.exceptions import VerifyException
 from dfc.dialects.common import (
     ELEMENT_TYPES,
     F32,
+    DfcOp,
     DType,
     Int,
     Ints,
@@ -40,7 +41,7 @@ from dfc.support.arrays import Shape
 SIGNATURE = " attr-dict `:` functional-type(operands, results)"
 
 
-class InferredOp(IRDLOperation):
+class InferredOp(DfcOp):
     """An op whose one result type follows from its operands and properties."""
 
     def infer(self) -> Attribute:

@@ -6,7 +6,6 @@ from numpy.typing import ArrayLike, DTypeLike
 from xdsl.dialects.builtin import ModuleOp, StringAttr, TensorType, UnitAttr
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
-    IRDLOperation,
     irdl_op_definition,
     operand_def,
     opt_prop_def,
@@ -16,7 +15,19 @@ from xdsl.irdl import (
 )
 from xdsl.traits import HasParent, Pure
 
-from dfc.dialects.common import F32, I32, ancestor, dtype_of, producer, require, require_types, shape_of, tensor, users
+from dfc.dialects.common import (
+    F32,
+    I32,
+    DfcOp,
+    ancestor,
+    dtype_of,
+    producer,
+    require,
+    require_types,
+    shape_of,
+    tensor,
+    users,
+)
 from dfc.dialects.data import DataAttr
 from dfc.dialects.la.core import LoopOp
 from dfc.dialects.la.formats import FormatAttr
@@ -25,7 +36,7 @@ from dfc.support.rounding import Format
 
 
 @irdl_op_definition
-class InputOp(IRDLOperation):
+class InputOp(DfcOp):
     """A port that gives one tensor for each invocation. One with the role "label" is fed only for training.
 
     `host` is the NumPy type that the user sees, if that differs: "complex64" for a last axis of two f32, or an integer
@@ -57,7 +68,7 @@ class InputOp(IRDLOperation):
 
 
 @irdl_op_definition
-class OutputOp(IRDLOperation):
+class OutputOp(DfcOp):
     """A port that takes one tensor for each invocation. With `wide`, the host widens i32 to 64 bits.
 
     One with the role "layer" is sent only when the host asks for it.
@@ -119,7 +130,7 @@ def _require_data(data: DataAttr, result: SSAValue) -> None:
 
 
 @irdl_op_definition
-class ConstantOp(IRDLOperation):
+class ConstantOp(DfcOp):
     """A tensor known at compile time, or a scalar inside `la.generic`.
 
     %b = la.constant <f32[2] [0.5, -1.0]> : tensor<2xf32>
@@ -141,7 +152,7 @@ class ConstantOp(IRDLOperation):
 
 
 @irdl_op_definition
-class ParamOp(IRDLOperation):
+class ParamOp(DfcOp):
     """A constant that the host may replace while the design is loaded. No pass looks at its value.
 
     `origin` identifies the model and the weight that it came from, so that a retrained model can be loaded.
@@ -191,7 +202,7 @@ def host_type(port: InputOp | OutputOp | ParamOp) -> str:
 
 
 @irdl_op_definition
-class StateOp(IRDLOperation):
+class StateOp(DfcOp):
     """A tensor carried between invocations: `initial` in the first, and then what `la.next` last gave it.
 
     %h = la.state "h" %zeros : tensor<64xf32> -> tensor<64xf32>
@@ -218,7 +229,7 @@ class StateOp(IRDLOperation):
 
 
 @irdl_op_definition
-class NextOp(IRDLOperation):
+class NextOp(DfcOp):
     """Gives a state its value for the next invocation.
 
     la.next %h = %h_new : tensor<64xf32>, tensor<64xf32>

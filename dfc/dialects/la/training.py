@@ -8,10 +8,10 @@ from math import prod
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp, StringAttr, TensorType
 from xdsl.ir import Block, Operation, Region, SSAValue
-from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, prop_def, region_def, result_def, traits_def
+from xdsl.irdl import irdl_op_definition, operand_def, prop_def, region_def, result_def, traits_def
 from xdsl.traits import HasParent
 
-from dfc.dialects.common import ops_in, producer, require, require_types, shape_of, tensor, terminator, users
+from dfc.dialects.common import DfcOp, ops_in, producer, require, require_types, shape_of, tensor, terminator, users
 from dfc.dialects.la.core import ReindexOp, YieldOp
 from dfc.dialects.la.math import require_floats
 from dfc.dialects.la.movement import MovementOp
@@ -20,7 +20,7 @@ from dfc.support.arrays import PAD, Array, Shape, numbered
 
 
 @irdl_op_definition
-class TotalOp(IRDLOperation):
+class TotalOp(DfcOp):
     """Storage that is zero at the start of each batch. A state that starts from it lives in it, for `la.update`.
 
     %sum = la.total "dw" : tensor<8x4xf32>
@@ -42,7 +42,7 @@ class TotalOp(IRDLOperation):
 
 
 @irdl_op_definition
-class FactorOp(IRDLOperation):
+class FactorOp(DfcOp):
     """Minus the learning rate, divided by the number of invocations in the batch.
 
     Scaling the loss's gradient by it scales every total, so the update has only to add.
@@ -65,7 +65,7 @@ class FactorOp(IRDLOperation):
 
 
 @irdl_op_definition
-class UpdateOp(IRDLOperation):
+class UpdateOp(DfcOp):
     """The entry point that ends a batch. It gets the number of invocations, and yields the loss.
 
     Of what lies outside it, it can only read totals and adjust params.
@@ -97,7 +97,7 @@ class UpdateOp(IRDLOperation):
 
 
 @irdl_op_definition
-class AdjustOp(IRDLOperation):
+class AdjustOp(DfcOp):
     """Inside `la.update`: adds to a param.
 
     la.adjust %w by %change : tensor<8x4xf32>, tensor<8x4xf32>

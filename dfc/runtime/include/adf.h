@@ -105,8 +105,8 @@ struct Initialiser {
     }
 };
 
-template <typename T>
-Initialiser<T> initialiser(Node* node, size_t index, const std::vector<T>& values) {
+template <typename Vector>
+Initialiser<typename Vector::value_type> initialiser(Node* node, size_t index, const Vector& values) {
     Port* port = port_at(node->param, index);
     memcpy(port->data, values.data(), 4 * (values.size() < port->words ? values.size() : port->words));
     port->words = values.size();
@@ -114,7 +114,7 @@ Initialiser<T> initialiser(Node* node, size_t index, const std::vector<T>& value
 }
 
 struct Ports {
-    const std::vector<Port*>* ports;
+    const List<Port*>* ports;
     Port& operator[](size_t index) const { return *port_at(*ports, index); }
 };
 
@@ -196,7 +196,10 @@ struct connect {
 
 template <unsigned BYTES>
 struct connect<window<BYTES>> : connect<> {
-    connect(Port& from, Port& to) : connect<>(from, to) { from.dimensions = to.dimensions = {BYTES / 4}; }
+    connect(Port& from, Port& to) : connect<>(from, to) {
+        from.dimensions = {BYTES / 4};
+        to.dimensions = {BYTES / 4};
+    }
 };
 
 inline Location tile(int column, int row) { return {column, row}; }
@@ -228,7 +231,7 @@ inline const char*& named_source(kernel& k, const char* name) {
 inline int& stack_size(kernel& k) { return k.node->stack_bytes; }
 inline int& heap_size(kernel& k) { return k.node->heap_bytes; }
 inline int& fifo_depth(connect<stream>& net) { return net.net->fifo_depth; }
-inline std::vector<unsigned>& dimensions(Port& port) { return port.dimensions; }
+inline dfc::emu::List<unsigned>& dimensions(Port& port) { return port.dimensions; }
 inline void single_buffer(Port& port) { port.single = true; }
 inline Port& async(Port& port) { return port.async = true, port; }
 

@@ -1,9 +1,11 @@
 // Runs a recorded ADF graph: a fibre for each kernel and PLIO, over nets that hold what the hardware would.
-#include <adf.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include <algorithm>
-#include <string>
+#include <utility>
+
+#include "adf_model.h"
 
 namespace dfc::emu {
 
@@ -21,13 +23,20 @@ uint32_t* allocate(size_t words) {
 
 bool is_buffer(const Port* port) { return port->kind == Kind::kBuffer; }
 
+struct Name {
+    char text[512];
+};
+
 // As the graph spells it, since two kernels may share several nets.
-std::string name_of(const Port* port) {
+Name name_of(const Port* port) {
     const Node* node = port->node;
-    if (node->role != Node::kKernel) return node->name;
     const auto& ports = port->writes ? node->out : node->in;
-    const size_t index = std::find(ports.begin(), ports.end(), port) - ports.begin();
-    return node->name + ((port->writes ? ".out[" : ".in[") + std::to_string(index) + "]");
+    size_t index = 0;
+    while (index < ports.size() && ports[index] != port) ++index;
+    Name name;
+    const char* format = node->role != Node::kKernel ? "%s" : port->writes ? "%s.out[%zu]" : "%s.in[%zu]";
+    snprintf(name.text, sizeof name, format, node->name, index);
+    return name;
 }
 
 size_t capacity_of(const Net& net) {
@@ -51,7 +60,7 @@ void wait_for_words(Net* net, size_t words) {
     while (net->written - net->read < words) net->wait(false, net->capacity);
 }
 
-uint32_t* slot(Net* net, size_t position) { return &net->ring[position & (net->ring.size() - 1)]; }
+uint32_t* slot(Net* net, size_t position) { return &net->ring[position & net->mask]; }
 
 void run_kernel(void* argument) {
     Node* node = static_cast<Node*>(argument);
@@ -73,8 +82,9 @@ Model& model() {
 }
 
 Node* add_node(Node::Role role, const char* name) {
-    model().nodes.push_back(new Node{role, name});
-    return model().nodes.back();
+    Node* node = new Node{role, name};
+    model().nodes.push_back(node);
+    return node;
 }
 
 Port* add_port(Node* node, Kind kind, bool writes, size_t words, bool integers) {
@@ -86,7 +96,7 @@ Port* add_port(Node* node, Kind kind, bool writes, size_t words, bool integers) 
     return port;
 }
 
-Port* port_at(const std::vector<Port*>& ports, size_t index) {
+Port* port_at(const List<Port*>& ports, size_t index) {
     if (index >= ports.size()) fail("the graph names port or parameter %zu of a kernel that has %zu", index, ports.size());
     return ports[index];
 }
@@ -95,7 +105,9 @@ Net* add_net(Port* from, Port* to, int kind) {
     Net* net = new Net;
     net->from = from;
     net->to = to;
-    net->name = strdup(("the net from " + name_of(from) + " to " + name_of(to)).c_str());
+    char name[3 * sizeof(Name)];
+    snprintf(name, sizeof name, "the net from %s to %s", name_of(from).text, name_of(to).text);
+    net->name = strdup(name);
     if (!from->writes || to->writes) fail("%s must join an output to an input", net->name);
     if (kind >= 0 && (int(from->kind) != kind || int(to->kind) != kind)) fail("%s is not of the kind of its ports", net->name);
     from->nets.push_back(net);
@@ -168,7 +180,8 @@ void start_graph() {
         net->capacity = capacity_of(*net) / kChunk * kChunk;
         size_t size = kChunk;
         while (size < net->capacity) size *= 2;
-        net->ring.resize(size);
+        net->ring = allocate(size);
+        net->mask = size - 1;
     }
 }
 
@@ -195,9 +208,8 @@ void run_graph(int count) {
         for (size_t n = 0; n < node->out.size() && node->role != Node::kGraphPort; ++n) {
             Port* port = node->out[n];
             const Node* plio = node->role == Node::kPlio ? node : port->nets[0]->to->node;
-            const std::string name = plio->role == Node::kPlio ? plio->name : name_of(port);
             if (!port->counted || shares_buffer(*port->nets[0])) continue;
-            record("transfers", name.c_str(), std::exchange(port->transfers, 0));
+            record("transfers", plio->role == Node::kPlio ? plio->name : name_of(port).text, std::exchange(port->transfers, 0));
         }
     }
 }

@@ -16,7 +16,7 @@ struct Region {
 
 struct TileUse {
     const Node* kernel;
-    std::vector<Region> regions;
+    List<Region> regions;
     int locks, dmas[2];
 };
 

@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <ucontext.h>
 
-#include <vector>
-
 namespace dfc::emu {
 
 uint64_t vector_ops = 0;
@@ -24,7 +22,7 @@ struct Fibre {
     bool started, finished, to_write, reported;
     Channel* blocked_on;
     size_t depth;
-    Fibre* next_ready;
+    Fibre *next_ready, *next;
     char* stack;
     jmp_buf context;
 };
@@ -33,7 +31,8 @@ namespace {
 
 constexpr size_t kStackBytes = 8 << 20;  // only the pages that are touched take memory
 
-std::vector<Fibre*> alive, spare;
+// Every fibre ever made. Those from `spare` on are not in use, and keep their stacks for the next run.
+Fibre *fibres, **spare = &fibres;
 Fibre *running, *first_ready, *last_ready;
 jmp_buf scheduler;
 
@@ -108,14 +107,14 @@ void Channel::wake_waiter() {
 }
 
 Fibre* spawn(const char* name, void (*body)(void*), void* argument, uint64_t* ops) {
-    if (spare.empty()) spare.push_back(new Fibre{});
-    Fibre* fibre = spare.back();
-    spare.pop_back();
+    if (!*spare) *spare = new Fibre{};
+    Fibre *fibre = *spare, *next = fibre->next;
+    spare = &fibre->next;
     char* stack = fibre->stack ? fibre->stack : static_cast<char*>(malloc(kStackBytes));
     if (!stack) fail("no memory for the stack of %s", name);
     *fibre = Fibre{name, body, argument, ops};
     fibre->stack = stack;
-    alive.push_back(fibre);
+    fibre->next = next;
     make_ready(fibre);
     return fibre;
 }
@@ -138,11 +137,10 @@ void run_fibres() {
         if (fibre->ops) *fibre->ops += vector_ops;
     }
     running = nullptr;
-    for (Fibre* fibre : alive) {
+    for (Fibre* fibre = fibres; fibre != *spare; fibre = fibre->next) {
         if (!fibre->finished) report_deadlock(fibre);
     }
-    spare.insert(spare.end(), alive.begin(), alive.end());
-    alive.clear();
+    spare = &fibres;
 }
 
 }  // namespace dfc::emu

@@ -1,10 +1,10 @@
 #include "host.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
-
-#include <map>
-#include <string>
 
 namespace dfc::emu {
 
@@ -14,13 +14,16 @@ namespace {
 
 enum Command { kStep, kLoad, kStats, kResize, kCall };  // as in session.py
 
+// Strings and maps of the standard library would take a second to compile, before a user's first result.
 struct Counter {
-    std::string group, name;
+    const char *group, *name;
     uint64_t count;
+    Watch watch;
+    Counter* next;
 };
 
-std::vector<Counter> counters;
-std::map<std::string, Watch> watches;
+constexpr char kWatched[] = "saturation";
+Counter* counters;
 FILE* replies;
 
 Host::Words receive(size_t count) {
@@ -40,38 +43,51 @@ void reply(const void* bytes, uint64_t size) {
     fflush(replies);
 }
 
-std::string statistics(uint64_t invocations) {
-    std::string text = "{\"invocations\": " + std::to_string(invocations);
-    for (const char* group : {"transfers", "vector_ops"}) {
-        std::string members;
-        for (const Counter& counter : counters) {
-            if (counter.group != group) continue;
-            members += (members.empty() ? "\"" : ", \"") + counter.name + "\": " + std::to_string(counter.count);
+// Each step records in the same order, so the search starts after the last one found.
+Counter& counter_of(const char* group, const char* name) {
+    static Counter **last = &counters, **end = &counters;
+    for (Counter** from : {last, &counters}) {
+        for (Counter* counter = *from; counter; counter = counter->next) {
+            if (!strcmp(counter->name, name) && !strcmp(counter->group, group)) return last = &counter->next, *counter;
         }
-        if (!members.empty()) text += std::string(", \"") + group + "\": {" + members + "}";
     }
-    std::string members;
-    for (const auto& [name, counts] : watches) {
-        members += (members.empty() ? "\"" : ", \"") + name + "\": {\"saturated\": " + std::to_string(counts.saturated) +
-                   ", \"values\": " + std::to_string(counts.checked) + "}";
+    Counter* added = *end = new Counter{group, strdup(name)};
+    last = end = &added->next;
+    return *added;
+}
+
+void reply_statistics(uint64_t invocations) {
+    char* text;
+    size_t size;
+    FILE* json = open_memstream(&text, &size);
+    fprintf(json, "{\"invocations\": %" PRIu64, invocations);
+    for (const char* group : {"transfers", "vector_ops", kWatched}) {
+        bool any = false;
+        for (const Counter* counter = counters; counter; counter = counter->next) {
+            if (strcmp(counter->group, group)) continue;
+            fprintf(json, any ? ", " : ", \"%s\": {", group);
+            any = true;
+            if (group == kWatched) {
+                fprintf(json, "\"%s\": {\"saturated\": %" PRIu64 ", \"values\": %" PRIu64 "}", counter->name,
+                        counter->watch.saturated, counter->watch.checked);
+            } else {
+                fprintf(json, "\"%s\": %" PRIu64, counter->name, counter->count);
+            }
+        }
+        if (any) fputc('}', json);
     }
-    if (!members.empty()) text += ", \"saturation\": {" + members + "}";
-    return text + "}";
+    fputc('}', json);
+    fclose(json);
+    reply(text, size);
+    free(text);
 }
 
 }  // namespace
 
-Watch& watch(const char* tensor) { return watches[tensor]; }
+Watch& watch(const char* tensor) { return counter_of(kWatched, tensor).watch; }
 
 void record(const char* group, const char* name, uint64_t count) {
-    if (!recording) return;
-    for (Counter& counter : counters) {
-        if (counter.name == name && counter.group == group) {
-            counter.count += count;
-            return;
-        }
-    }
-    counters.push_back({group, name, count});
+    if (recording) counter_of(group, name).count += count;
 }
 
 int Host::serve() {
@@ -83,9 +99,9 @@ int Host::serve() {
         const Words header = receive(2);
         const uint32_t argument = header[1];
         if (header[0] == kStep) {
-            std::vector<Words> inputs, outputs;
-            for (size_t words : input_words_) inputs.push_back(receive(words * argument));
-            for (size_t words : output_words_) outputs.emplace_back(words * argument);
+            std::vector<Words> inputs(input_words_.size()), outputs(output_words_.size());
+            for (size_t n = 0; n < inputs.size(); ++n) inputs[n] = receive(input_words_[n] * argument);
+            for (size_t n = 0; n < outputs.size(); ++n) outputs[n] = Words(output_words_[n] * argument);
             step(argument, inputs, outputs);
             invocations += argument;
             for (const Words& words : outputs) reply(words.data(), 4 * words.size());
@@ -97,7 +113,7 @@ int Host::serve() {
         } else if (header[0] == kCall) {
             std::vector<Words> inputs(input_words_.size() + 1), outputs(output_words_.size() + 1);
             for (auto* ports : {&inputs, &outputs}) {
-                for (Words& words : *ports) words.resize(receive_size());
+                for (Words& words : *ports) words = Words(receive_size());
             }
             for (Words& words : inputs) words = receive(words.size());
             call(inputs, outputs);
@@ -108,8 +124,7 @@ int Host::serve() {
                 for (size_t& words : *ports) words = receive_size();
             }
         } else {
-            const std::string text = statistics(invocations);
-            reply(text.data(), text.size());
+            reply_statistics(invocations);
         }
     }
 }
