@@ -23,7 +23,7 @@ from dfc.passes.tile.plan import Candidate, Plan
 from dfc.support.arrays import Array, ceil_div
 
 _LONGEST_CHAIN = 32
-_GAIN_BY_TILE, _CLEAR_GAIN = 0.001, 0.04
+_GAIN_BY_TILE, _CLEAR_GAIN = 0.001, 0.07
 _WORTH_SPREADING = 128
 """The words that each core must be spared, for the host to split an input among ports."""
 
