@@ -85,6 +85,8 @@ class Shared:
     @cached_property
     def host(self):
         """Against XRT's real headers, and free of warnings."""
+        if not (XRT / "xrt/xrt_kernel.h").exists():
+            pytest.skip("needs XRT's headers, from libxrt-dev")
         source = INCLUDE.parents[1] / "lowering/templates/board/dfc_host.cpp"
         flags = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-isystem", XRT, "-c"]
         succeeds(self.folder, self.compiler[0], *flags, source, STAND_IN / "xrt.cpp")
@@ -118,8 +120,6 @@ class Board:
             done = self.python("-c", SCRIPT + re.sub(r"(?m)^        ", "", python))
             assert done.returncode == 0, done.stderr
             return {name: np.load(self.folder / f"{name}.npy") for name in expected}
-        if not (XRT / "xrt/xrt_kernel.h").exists():
-            pytest.skip("needs XRT's headers, from libxrt-dev")
         start = '#include "board/host/design.cpp"\n#include "files.h"\nint main() { Design board("design.xclbin");'
         (self.folder / "main.cpp").write_text(f"{start}{cpp}}}\n")
         flags = ["-std=c++17", "-Wall", "-Wextra", "-Werror", "-I", STAND_IN, "-Wa,-Iboard/host", "main.cpp"]

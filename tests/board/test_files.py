@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shutil
 import subprocess
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,7 +19,6 @@ from dfc.runtime.build import compiler
 from dfc.runtime.manifest import Manifest, Port, Tensor
 from dfc.support.training import Mode
 
-XRT = Path("/usr/include/xrt")
 AMD_HEADERS = Path(find_spec("hls4ml").origin).parent / "templates/vivado/ap_types"
 SHIMS = Path(__file__).parents[1] / "runtime/Inputs/shims"
 PLAIN, TUNED = "input x: f32[4, 6]\noutput y = -transpose(x)", "input x: f32[8]\nparam g = 2.0\noutput y = g * x"
@@ -65,9 +65,10 @@ def test_make_asks_for_a_platform_that_it_cannot_know(tmp_path):
     assert shell(folder, "make", "-n", "csim").returncode == 0
 
 
-@pytest.mark.skipif(not XRT.exists(), reason="needs libxrt-dev")
-def test_make_host_gives_a_library_that_links_with_xrt(tmp_path):
+def test_make_host_gives_a_library_that_links_with_xrt(tmp_path, shared):
     folder = written(tmp_path, TUNED, target="aie")
+    (folder / "build").mkdir()
+    shutil.copy(shared.host[0], folder / "build")  # it is slow to compile, and the same for every design
     (folder / "main.cpp").write_text('#include "design.h"\nint main() { Design("a").load({}); }\n')
     link = [compiler()[0], "main.cpp", "-Iboard/host", "build/libdesign.a", "-lxrt_coreutil", "-luuid", "-pthread"]
     for command in (["make", "host", "CXXFLAGS="], link):

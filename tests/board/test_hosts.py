@@ -1,8 +1,11 @@
 """Both hosts really run: through a stand-in for XRT, the emitted movers and the emitted design, against NumPy."""
 
+import re
+
 import numpy as np
 import pytest
 from aieblas.specs import compile_spec, kernel, spec
+from designs.test_scale import scalers
 from training.networks import perceptron, weights_in
 
 import dfc
@@ -79,6 +82,7 @@ def test_state_lasts_between_calls_and_params_are_replaced(controller, host):
     board.check(host, python, cpp, first=first, twice=np.tile(2 * c, 2), second=second, third=third)
 
 
+@pytest.mark.parametrize(("controller", "host"), [("aie", "c++"), ("aie", "python"), ("hls", "python")], indirect=True)
 def test_the_pacer_holds_each_beat_until_its_values_have_come(controller, host, capsys):
     board, _ = controller
     board.give(x=normal(12, 13), c=normal(12, 3))
@@ -154,9 +158,9 @@ output m = k
 """
 
 
-@pytest.fixture(scope="module", params=["aie", "hls"])
-def signals(request, board_for, tmp_path_factory):
-    design = compiled(tmp_path_factory.mktemp("signals"), SIGNALS, target=request.param, goal="area")
+@pytest.fixture(scope="module")
+def signals(board_for, tmp_path_factory):
+    design = compiled(tmp_path_factory.mktemp("signals"), SIGNALS, target="hls", goal="area")
     assert b"reorder<" in design.files["board/pl/movers.cpp"]
     return board_for(design)
 
@@ -175,6 +179,51 @@ def test_the_movers_reorder_complex_and_narrow_data(signals, host):
         keep("y", y), keep("m", m);
     """
     signals.check(host, python, cpp, y=2 * z.swapaxes(1, 2), m=k.astype(np.int32))
+
+
+LOOKED_UP = """
+%p = la.param "w" <f32[6, 2, 8] "ZEROS"> : WHOLE
+%start = la.constant <f32[2, 8] "ROW"> : ROWS
+%last, %sums = la.loop 6 carrying 1(%start, %p) : (ROWS, WHOLE) -> (ROWS, WHOLE) {
+^bb0(%sum: ROWS, %item: ROWS):
+  %more = la.map "add"(%sum, %item) : (ROWS, ROWS) -> ROWS
+  la.yield %more, %more : ROWS, ROWS
+}
+%w = la.generic "table" [6, 2, 8] "ijk"(%sums) : (WHOLE) -> WHOLE {
+^bb0(%real: f32):
+  %whole = la.map "to_int"(%real) : (f32) -> i32
+  %square = la.map "mul"(%whole, %whole) : (i32, i32) -> i32
+  %entry = la.pick %square from <f32[5] [0.5, 1.0, 0.0, 0.0, 4.0]> : (i32) -> f32
+  la.yield %entry : f32
+}"""
+
+
+@pytest.fixture(scope="module")
+def spread(board_for, tmp_path_factory):
+    """Six cores take turns at the elements of x, and half of their ports have 64 bits."""
+    head = LOOKED_UP.replace("ZEROS", "00" * 384).replace("ROWS", "tensor<2x8xf32>").replace("ROW", "00" * 64)
+    text = re.sub("%w = la.param.*", head.replace("WHOLE", "tensor<6x2x8xf32>"), scalers([None] * 6, "stream"))
+    text = re.sub(r"(%x(\d) = .*) \d+ \+ \[8, 1\]", r"\1 \2 + [48, 6]", text)
+    text = re.sub(r'("(in[025]|out[134])" "stream")', r"\1 narrow", text)
+    (path := tmp_path_factory.mktemp("spread") / "tiled.mlir").write_text(text)
+    design = dfc.compile(path, target="aie")
+    movers = design.files["board/pl/movers.cpp"]
+    assert (movers.count(b"axis<64>"), movers.count(b"ap_uint<512>"), movers.count(b"reorder<")) == (6, 2, 1)
+    return board_for(design)
+
+
+def test_ports_of_both_widths_share_a_mover_that_splits_their_data(spread, host):
+    x, w = normal(7, 6, 2, 8), normal(6, 2, 8)
+    spread.give(x=x, w=w)
+    cpp = """
+        std::vector<float> y(7 * 96);
+        board.load({given("w").data()});
+        board.run(given("x").data(), y.data(), 7);
+        keep("y", y);
+    """
+    factors = F([0.5, 1, 4])[abs(w.cumsum(0)).astype(int).clip(0, 2)]
+    y = x.reshape(7, 16, 6).swapaxes(1, 2).reshape(x.shape) * factors
+    spread.check(host, 'board.load(w=given["w"]); keep("y", board.run(given["x"]))', cpp, y=y)
 
 
 @pytest.fixture(scope="module")

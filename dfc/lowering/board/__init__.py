@@ -13,15 +13,16 @@ from dfc.hardware.devices import FPGAS, PLIO_BITS
 from dfc.hardware.target import Target
 from dfc.lowering.board.calls import arguments
 from dfc.lowering.board.description import GRAPH, describe_data, describe_params, length_names
+from dfc.lowering.board.kernel import Dues, KernelPrinter
 from dfc.lowering.board.movers import Movers
 from dfc.lowering.board.tables import Tables, field_lines
-from dfc.lowering.c_printer import initialiser, render
+from dfc.lowering.c_printer import render
 from dfc.lowering.edge import Edge
 from dfc.lowering.hls.process import axis_type
 from dfc.runtime.manifest import Manifest
 from dfc.runtime.stamps import STAMPS_VERSION
 from dfc.runtime.timing import values_needed
-from dfc.support.arrays import Array, ceil_div
+from dfc.support.arrays import ceil_div
 from dfc.support.names import inert
 
 _PLATFORMS = {
@@ -49,19 +50,14 @@ def board_files(model: DesignModel, edge: Edge, report: Mapping[str, Any], instr
     else:
         design.kernel = "dfc_trainer" if manifest.trains else "dfc_top"
         design.first_argument = len(manifest.input_ports + manifest.output_ports) + bool(manifest.slots)
-    values: dict[str, object] = {"manifest": manifest, "movers": movers, "design": design, "dues": {}}
-    texts: dict[str, str] = {}
     if instrument:
         design.tick, design.metadata = tick, _metadata(manifest, report, tick)
-        values["dues"] = dues = _dues(manifest, movers)
-        texts |= {f"board/pl/tables/{port}_dues.inc": initialiser(table) for port, (_, _, table) in dues.items()}
-    for n, mover in enumerate(movers.all):
-        for name, table in vars(mover.routes).items() if mover.routes else ():
-            texts[f"board/pl/tables/{name}{n}.inc"] = "".join(f"{{{str(row)[1:-1]}}},\n" for row in table.tolist())
+    kernel = KernelPrinter(movers, design.tick, _dues(manifest, movers) if instrument else {})
+    texts = {f"board/pl/{path}": text for path, text in kernel.files.items()}
+    values: dict[str, object] = {"manifest": manifest, "movers": movers, "design": design}
     values |= arguments(design, length_names(manifest), bool(manifest.frames)) | _flow(target)
     values |= {"hertz": round(target.clock_mhz * 1e6 / tick), "axis_type": axis_type, "field_lines": field_lines}
-    paths = ["board/rules.mk", "board/link.cfg", "board/pl/movers.cpp"]
-    paths += [f"board/host/design.{suffix}" for suffix in ("h", "cpp", "py")]
+    paths = ["board/rules.mk", "board/link.cfg", *(f"board/host/design.{suffix}" for suffix in ("h", "cpp", "py"))]
     paths += [] if aie else ["kernel.cfg", *["board/pl/trainer.cpp"] * manifest.trains]
     texts |= {path: render(f"board/{path.rpartition('/')[2]}", **values) for path in paths}
     fixed = ["pl/dfc_movers.h", *["pl/dfc_probe.h"] * instrument, *(f"host/dfc_host.{s}" for s in ("h", "cpp", "py"))]
@@ -88,9 +84,8 @@ def _flow(target: Target) -> dict[str, object]:
     }
 
 
-def _dues(manifest: Manifest, movers: Movers) -> dict[str, tuple[int, int, Array]]:
-    """For each input port: the source's values in a record, the beats in a group, and the values that each awaits."""
-    dues: dict[str, tuple[int, int, Array]] = {}
+def _dues(manifest: Manifest, movers: Movers) -> dict[str, Dues]:
+    dues: dict[str, Dues] = {}
     for n, mover in enumerate(mover for mover in movers.data if mover.inward):
         if manifest.frames:
             values = manifest.frames[n].rows * manifest.frames[n].columns
@@ -100,7 +95,7 @@ def _dues(manifest: Manifest, movers: Movers) -> dict[str, tuple[int, int, Array
         for tap in mover.taps:
             beats = np.maximum.accumulate(needs[tap.keys].reshape(tap.beats, -1).max(1))
             group = 1 << (ceil_div(tap.beats, _MOST_DUES) - 1).bit_length()
-            dues[tap.name] = values, group, np.maximum.reduceat(beats, np.arange(0, tap.beats, group))
+            dues[tap.name] = Dues(values, group, np.maximum.reduceat(beats, np.arange(0, tap.beats, group)))
     return dues
 
 

@@ -8,8 +8,12 @@ from dfc.dialects.printing_rules import CPP_KEYWORDS
 from dfc.lowering.board.description import Description, Param, Tensor
 from dfc.support.names import Names
 
-_RESERVED = ("self", "np", "count", "rate", "result", "call", "dfc", "std", "errno", "linux", "unix", "EOF", "NULL")
-_MACROS = ("NAN", "INFINITY", "stdin", "stdout", "stderr", "major", "minor", "size_t", "int32_t", "uint32_t")
+_RESERVED = CPP_KEYWORDS.union(
+    keyword.kwlist,
+    ("self", "np", "count", "rate", "result", "call", "Outputs", "Layers", "Params", "Weights", "LAYERS", "TRAIN"),
+    ("errno", "linux", "unix", "stdin", "stdout", "stderr", "EOF", "NULL", "NAN", "INFINITY", "size_t"),
+    (f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+)
 _TYPES = {"float32": "float", "complex64": "std::complex<float>"}
 
 
@@ -34,12 +38,13 @@ class Argument:
         return f"{self.type}* {self.name}"
 
 
-def _names() -> Names:
-    return Names(*CPP_KEYWORDS, *keyword.kwlist, *_RESERVED, *_MACROS)
+def _claim(names: Names, text: str) -> str:
+    name = names.claim(text)
+    return names.claim(text) if name in _RESERVED else name
 
 
 def arguments(design: Description, lengths: Sequence[str], blas: bool) -> dict[str, object]:
-    names = _names()
+    names = Names()
     sizes = [names.claim("n" if len(lengths) == 1 else f"n_{length}") for length in lengths]
 
     def argument(item: Tensor | Param, name: str, by_value: bool = False) -> Argument:
@@ -50,11 +55,11 @@ def arguments(design: Description, lengths: Sequence[str], blas: bool) -> dict[s
 
     given = design.inputs + design.labels
     tensors = [
-        argument(tensor, names.claim(tensor.name + "_label" * (design.inputs <= n < given)), blas)
+        argument(tensor, _claim(names, tensor.name + "_label" * (design.inputs <= n < given)), blas)
         for n, tensor in enumerate(design.tensors)
     ]
-    names = _names()
-    params = [argument(param, names.claim(param.name)) for param in design.params]
+    names = Names()
+    params = [argument(param, _claim(names, param.name)) for param in design.params]
     return {
         "blas": blas,
         "lengths": sizes,

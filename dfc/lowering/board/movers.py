@@ -95,7 +95,10 @@ class Movers:
         if self._widths and 0 < sum(port.words for port in ports) <= _MOST_SHARED:
             self.data.append(self._mover(inward, np.dtype(np.int32), pairs))
         else:
-            self.data += [self._mover(inward, np.dtype(port.dtype), [(port, mine)]) for port, mine in pairs]
+            for port, mine in pairs:
+                self.data.append(
+                    self._mover(inward, np.dtype(np.int32 if self._widths else port.dtype), [(port, mine)])
+                )
 
     def _mover(self, inward: bool, cell: np.dtype[np.generic], ports: Sequence[tuple[Port, Array]]) -> Mover:
         bits = 8 * cell.itemsize
