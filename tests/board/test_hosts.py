@@ -82,7 +82,6 @@ def test_state_lasts_between_calls_and_params_are_replaced(controller, host):
     board.check(host, python, cpp, first=first, twice=np.tile(2 * c, 2), second=second, third=third)
 
 
-@pytest.mark.parametrize(("controller", "host"), [("aie", "c++"), ("aie", "python"), ("hls", "python")], indirect=True)
 def test_the_pacer_holds_each_beat_until_its_values_have_come(controller, host, capsys):
     board, _ = controller
     board.give(x=normal(12, 13), c=normal(12, 3))
