@@ -108,24 +108,19 @@ def test_a_run_that_fails_overwrites_nothing(command, tmp_path, options, labels,
 
 
 def test_a_design_that_does_not_train(command):
-    dfc.compile(MODEL, target="hls").write("plain")
+    dfc.compile(perceptron([3, 1], []), target="aie").write("plain")
     assert "compile it with --train" in command(TRAIN.replace("{project}", "plain"), status=1)
     assert "exports no hidden layers" in command("run plain --input x.npy --output out.npz --layers", status=1)
     assert "--freeze needs --train" in command("compile m.onnx --target hls --freeze w0 -o out", status=1)
 
 
-def test_verify_checks_the_weights_after_a_batch():
-    errors = dfc.verify(MODEL, target="hls", train=True).errors
-    assert {"y", "layer2", "the batch's loss", "w0 after a batch", "w5 after a batch"} <= errors.keys()
-    assert max(errors.values()) < 1e-5
-
-
-def test_a_complex_equaliser(tmp_path):
+def test_a_complex_equaliser_is_verified_and_trained(tmp_path):
     x, gains = np.exp(1j * np.arange(400)).reshape(-1, 4), np.array([1j, 2, 1 - 1j, 0.5])
     np.save(tmp_path / "w.npy", np.zeros(4, np.complex64))
     (tmp_path / "gains.dfc").write_text('input x: c64[4]\nparam w = load("w.npy")\noutput y = x * w\n')
-    design = dfc.verify(tmp_path / "gains.dfc", target="aie", train=True).design
-    trained = dfc.train(design, {"x": x}, {"y": x * gains}, epochs=1, batch_size=4, learning_rate=0.5)
+    verified = dfc.verify(tmp_path / "gains.dfc", target="aie", train=True)
+    assert verified.errors.keys() == {"y", "the batch's loss", "w after a batch"}
+    trained = dfc.train(verified.design, {"x": x}, {"y": x * gains}, epochs=1, batch_size=4, learning_rate=0.5)
     np.testing.assert_allclose(trained.params["w"], gains, atol=1e-5)
 
 

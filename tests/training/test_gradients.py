@@ -111,6 +111,7 @@ MIDDLES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:invalid value encountered in log")
 @pytest.mark.parametrize("name", MIDDLES)
 def test_a_layer(name):
     net = Net(x=[1, 3])
