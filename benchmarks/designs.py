@@ -37,14 +37,9 @@ def rows():
             ("GRU 24 to 64", gru, aie | fast, ""),
             ("GRU 24 to 64, reset after", torch_gru, aie | fast, "one turn of the KARA ring is 459"),
             ("GRU 24 to 64, reset after", torch_gru, hls | fast, ""),
-            ("16-128-16", small, hls | {"train": True, "max_interval": 40}, "latency 2,361 + 13,141 (Wendt)"),
-            ("16-64-64-64-16", deep, hls | {"train": True, "max_interval": 120}, ""),
-            ("16-128-16", small, aie | fast | {"train": True, "max_tiles": 8}, "one core's multipliers allow 1,280"),
         ]:
             report = dfc.compile(model, **options).report
             flags = " ".join(
-                f"--{key.replace('_', '-')} {value}".removesuffix(" True")
-                for key, value in options.items()
-                if key != "calibrate"
+                f"--{key.replace('_', '-')} {value}" for key, value in options.items() if key != "calibrate"
             )
             yield name, f"`{flags}`", report["latency_cycles"], report["interval_cycles"], area(report), published
