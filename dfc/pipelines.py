@@ -65,9 +65,9 @@ def for_target(target: Target, module: ModuleOp) -> list[ModulePass]:
     """The target's pipeline, from the stage that `module` has reached."""
     passes = named(f"dfc-{target.kind}", finish=True, **target.options)
     if not stream.tasks_of(module) or host.comes_as_tasks(module):
-        from dfc.passes.tile.room import check_transforms
+        from dfc.passes.tile.room import check_storage
 
-        check_transforms(module, target)
+        check_storage(module, target)
         return passes
     tiled_for = stream.target_of(module)
     if tiled_for.kind != target.kind or target not in (tiled_for, Target.of(kind=target.kind)):

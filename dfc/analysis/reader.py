@@ -136,6 +136,19 @@ class GraphReader:
             case _:
                 return self._decompose(op, self, *operands)
 
+    def call(self, function: str, args: Sequence[Expr]) -> Expr:
+        """The targets take it for granted that the limits of a clip are in order."""
+        if function in ("clip", "saturate"):
+            low, high = map(self._known, args[1:])
+            if low is None or high is None or (low > high).any():
+                return call("min", call("max", *args[:2]), args[2])
+        return call(function, *args)
+
+    def _known(self, expr: Expr) -> Array | None:
+        if expr.op == "read" and self.elements.is_constant(expr.table):
+            return self.elements.values(expr.table)
+        return np.array(expr.value) if expr.op == "literal" else None
+
     def _generic(self, op: la.GenericOp, operands: list[Array]) -> list[Array]:
         block, extents = op.body.block, ints_of(op.extents)
         exprs: dict[SSAValue, Expr] = dict(zip(block.args, map(read, op.spread(operands)), strict=True))
@@ -147,7 +160,7 @@ class GraphReader:
             elif isinstance(inner, la.PickOp):
                 exprs[inner.result] = pick(args[0], inner.entries.array)
             elif isinstance(inner, la.MapOp):
-                exprs[inner.result] = call(inner.function.data, *args)
+                exprs[inner.result] = self.call(inner.function.data, args)
             elif isinstance(inner, la.AccumulateOp):
                 exprs[inner.result] = call(inner.kind.data, *args)
         if op.unroll is None:

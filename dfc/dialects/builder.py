@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from math import prod
 
 import numpy as np
@@ -11,12 +12,13 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from dfc.dialects import la
+from dfc.dialects.budget import Budget
 from dfc.dialects.common import F32, dtype_of, ints, require, shape_of, tensor
 from dfc.dialects.locations import describe
 from dfc.support.arrays import Array, numbered
 from dfc.support.errors import SourceError
 from dfc.support.host_types import word_shape, word_type
-from dfc.support.limits import MAX_OPS, check_shape
+from dfc.support.limits import LimitError, check_shape
 
 Operand = SSAValue | float
 LoopBody = Callable[[Sequence[SSAValue], Sequence[SSAValue]], tuple[Sequence[SSAValue], Sequence[SSAValue]]]
@@ -28,8 +30,8 @@ class Builder:
     def __init__(self) -> None:
         self.module = ModuleOp([])
         self.location: LocationAttr = UnknownLoc()
+        self.budget = Budget()
         self._block = self.module.body.block
-        self._count = 0
         self._within = "module"
 
     @contextmanager
@@ -47,11 +49,11 @@ class Builder:
             op = make()
             for result in op.results:
                 check_shape(shape_of(result))
+            self.budget.add(op)
+        except LimitError as error:
+            raise LimitError(error.message, describe(self.location)) from None
         except (VerifyException, SourceError, ValueError) as error:
             raise SourceError(str(error), describe(self.location)) from None
-        self._count += 1
-        if self._count > MAX_OPS:
-            raise SourceError(f"the program has over {MAX_OPS:,} operations", describe(self.location))
         op.location = self.location
         self._block.add_op(op)
         return op.results
@@ -66,12 +68,16 @@ class Builder:
         self.add(lambda: la.OutputOp(name, value, wide, host=host))
 
     def constant(self, values: ArrayLike) -> SSAValue:
-        return self.add(lambda: la.ConstantOp(np.asarray(values, F32), self._within == "nest"))[0]
+        return self.add(lambda: la.ConstantOp(self._floats(values), self._within == "nest"))[0]
+
+    def _floats(self, values: ArrayLike) -> Array:
+        self.budget.check_constant(np.size(values))
+        return np.asarray(values, F32)
 
     def param(self, name: str, values: ArrayLike, origin: str | None = None) -> SSAValue:
         """A param stands outside any loop, wherever it is first used."""
         with self.inside(self.module.body.block, "module"):
-            return self.add(lambda: la.ParamOp(name, np.asarray(values, F32), origin))[0]
+            return self.add(lambda: la.ParamOp(name, self._floats(values), origin))[0]
 
     def state(self, name: str, initial: SSAValue) -> SSAValue:
         return self.add(lambda: la.StateOp(name, initial))[0]
@@ -127,10 +133,14 @@ class Builder:
     def rearrange(self, move: Callable[..., Array], *values: SSAValue) -> SSAValue:
         """Apply any NumPy function that only moves elements, such as `lambda x: x[::-1, 0]`."""
         sizes = [prod(shape_of(value)) for value in values]
-        table = np.asarray(move(*(numbered(shape_of(v), sum(sizes[:n])) for n, v in enumerate(values))))
+        numbers = [
+            numbered(shape_of(value), start) for value, start in zip(values, accumulate([0, *sizes]), strict=False)
+        ]
+        table = np.asarray(move(*numbers))
         check_shape(table.shape)
-        if len(values) == 1 and table.size == sizes[0] and np.array_equal(table.ravel(), np.arange(table.size)):
+        if len(values) == 1 and table.size == sizes[0] and np.array_equal(table, numbers[0].reshape(table.shape)):
             return self.reshape(values[0], table.shape)
+        self.budget.check_constant(table.size)
         return self.add(lambda: la.ReindexOp(values, table))[0]
 
     def generic(

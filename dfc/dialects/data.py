@@ -11,7 +11,7 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
 from dfc.dialects.common import ELEMENT_TYPES, F32, I32, DType
-from dfc.support.arrays import Array, Shape, affine_fit, affine_table
+from dfc.support.arrays import Array, Shape, affine_fit
 from dfc.support.errors import SourceError
 from dfc.support.limits import check_shape
 
@@ -100,4 +100,6 @@ def _parse_values(parser: AttrParser, shape: Shape, dtype: DType) -> Array:
     spans = [stride * (extent - 1) for stride, extent in zip(numbers, shape, strict=True)]
     ends = offset + sum(min(span, 0) for span in spans), offset + sum(max(span, 0) for span in spans)
     np.array(ends, dtype)  # raises where the cast below would wrap
-    return affine_table(offset, numbers, shape).astype(dtype)
+    # In 32 bits, a partial sum may wrap, but the whole comes out right.
+    axes = zip(numbers, np.indices(shape, sparse=True), strict=True)
+    return sum(((stride * index).astype(dtype) for stride, index in axes), np.full((), offset, dtype))

@@ -11,6 +11,7 @@ from dfc.dialects import la, stream
 from dfc.dialects.common import ELEMENT_TYPES, dtype_of, ops_in, require, shape_of
 from dfc.dialects.flow_rules import check_host, check_padding
 from dfc.dialects.locations import blaming
+from dfc.dialects.training_rules import check_training
 from dfc.support.limits import check_shape
 
 
@@ -22,6 +23,8 @@ def verify_parsed(module: ModuleOp) -> None:
         from dfc.dialects.printing_rules import check_printable
 
         check_printable(module)
+    elif ops_in(module.body.block, la.UpdateOp) and not stream.tasks_of(module):
+        check_training(module)
 
 
 def _verify_forms(module: ModuleOp) -> None:

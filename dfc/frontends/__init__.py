@@ -5,12 +5,19 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from dfc.support.errors import SourceError
+from dfc.support.limits import MAX_FILE_BYTES
 
 SUFFIXES = (".onnx", ".dfc", ".json", ".mlir")
 
 
 def may_hold_onnx(path: Path) -> bool:
     return path.suffix.lower() in (".onnx", ".dfc")
+
+
+def read_bytes(path: Path) -> bytes:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise SourceError(f"the file has over {MAX_FILE_BYTES:,} bytes", str(path))
+    return path.read_bytes()
 
 
 def read_source(path: Path, reloadable: bool = False) -> ModuleOp:
@@ -37,6 +44,6 @@ def read_source(path: Path, reloadable: bool = False) -> ModuleOp:
 
         if reloadable:
             raise SourceError("--reloadable applies to ONNX weights; in MLIR, write la.param", str(path))
-        return parse_mlir(path.read_bytes(), str(path))
+        return parse_mlir(read_bytes(path), str(path))
     except OSError as error:
         raise SourceError(f"cannot read it: {error.strerror}", str(path)) from None

@@ -3,6 +3,9 @@
 import re
 import struct
 from bisect import bisect_right
+from itertools import islice
+from math import prod
+from typing import Any
 
 from xdsl.dialects.builtin import LocationAttr, ModuleOp, UnknownLoc
 from xdsl.ir import Block, Operation
@@ -10,10 +13,14 @@ from xdsl.parser import AttrParser, Parser
 from xdsl.utils.exceptions import DiagnosticException, ParseError
 
 from dfc.dialects import make_context
+from dfc.dialects.budget import Budget
 from dfc.dialects.locations import at_line, describe
 from dfc.dialects.verify import verify_parsed
 from dfc.passes.upstream import import_upstream
 from dfc.support.errors import SourceError
+from dfc.support.limits import MAX_FOLDED, MAX_OPS, check_count
+
+_DEFINITION = re.compile(r"^[ \t]*%", re.MULTILINE)
 
 
 class _LocatingParser(Parser):
@@ -28,9 +35,13 @@ class _LocatingParser(Parser):
         self._file, self._first_line = file, first_line
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self._text = text
+        self._budget: Budget | None = Budget()
         self._first_uses: dict[str, LocationAttr] = {}
 
     def start(self) -> ModuleOp:
+        # The parser would take seconds to get as far as the limit.
+        if "stream." not in self._text and next(islice(_DEFINITION.finditer(self._text), MAX_OPS, None), None):
+            raise SourceError(f"the program has over {MAX_OPS:,} operations", self._file)
         super().__init__(make_context(), self._text, self._file)
         try:
             return self.parse_module()
@@ -45,11 +56,28 @@ class _LocatingParser(Parser):
         line = bisect_right(self._line_starts, position) - 1
         return at_line(self._file, self._first_line + line, position - self._line_starts[line] + 1)
 
+    def _parse_dense_literal_type(self) -> Any:
+        """xDSL is about to write out every element, even if the text gives only one."""
+        kind = super()._parse_dense_literal_type()
+        check_count(size := prod(kind.get_shape()), MAX_FOLDED, "this dense<...> has {} elements")
+        if self._budget is not None:
+            self._budget.add_constant(size)
+        return kind
+
+    def _count(self, op: Operation) -> None:
+        if op.dialect_name() == "stream":
+            self._budget = None  # the limits are on a source, which tiling multiplies
+        if self._budget is not None:
+            self._budget.add(op)
+
     def parse_operation(self) -> Operation:
         location = self.locate(self.pos)
         try:
             op = super().parse_operation()
-        except (DiagnosticException, ValueError) as error:
+            self._count(op)
+        except SourceError as error:
+            raise SourceError(error.message, error.place or describe(location)) from None
+        except (DiagnosticException, ValueError, OverflowError, struct.error) as error:
             raise SourceError(" ".join(str(error).split()), describe(location)) from None
         except ParseError as error:
             # xDSL points at the token after the name, which may be lines away.
@@ -74,7 +102,8 @@ def parse_mlir(content: bytes, file: str, first_line: int = 1) -> ModuleOp:
     try:
         module = parser.start()
     except ParseError as error:
-        raise SourceError(" ".join(error.msg.split()), describe(parser.locate(error.span.start))) from None
+        cause = "expected an operation" if error.msg.startswith("Could not parse entire") else error.msg
+        raise SourceError(" ".join(cause.split()), describe(parser.locate(error.span.start))) from None
     except RecursionError:
         raise SourceError("regions nest too deeply", file) from None
     import_upstream(module)

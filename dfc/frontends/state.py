@@ -19,6 +19,8 @@ def carry_state(module: ModuleOp, pairs: Mapping[str, str]) -> None:
 
     Those outputs stop being ports, unless the program has no others. After an error the module is unchanged.
     """
+    if not isinstance(pairs, Mapping):  # pyright: ignore[reportUnnecessaryIsInstance]
+        raise SourceError("`state` takes a dict that gives each input the output that is its next value")
     inputs, outputs = _ports(module, la.InputOp), _ports(module, la.OutputOp)
     for name, following in pairs.items():
         _check(name, following, inputs, outputs)

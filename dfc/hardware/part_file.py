@@ -24,7 +24,7 @@ def read_part(path: Path) -> Fpga:
         return checked_part(tomllib.loads(path.read_bytes().decode("utf-8-sig")))
     except OSError as error:
         raise DfcError(f"cannot read it: {error.strerror}", str(path)) from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise DfcError(f"not TOML: {error}", str(path)) from None
     except DfcError as error:
         raise DfcError(error.message, str(path)) from None

@@ -15,6 +15,7 @@ GOALS = ("latency", "throughput", "area")
 _ONLY_FOR = {"clock": "hls", "max_dsp": "hls", "max_utilisation": "hls", "max_tiles": "aie", "vitis": "aie"}
 _FIRST_VITIS = "2022.2"
 _CLOCK_RANGE = (1, 500)
+_LARGEST_LIMIT = (1 << 63) - 1
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Target:
                 raise DfcError(f"{flag} applies only to --target {_ONLY_FOR[key]}")
             if key.startswith("max_") and not (isinstance(value, int) and value >= (key != "max_dsp")):
                 raise DfcError(f"{flag} must be a positive whole number, not {value}")
+            if key.startswith("max_") and value > _LARGEST_LIMIT:
+                raise DfcError(f"{flag} cannot be over {_LARGEST_LIMIT:,}")
         if given.get("max_utilisation", 0) > 100:
             raise DfcError("--max-utilisation is a percentage, and cannot be over 100")
         if "clock" in given:

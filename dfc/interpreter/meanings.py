@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import singledispatch
+from math import prod
 
 import numpy as np
 from xdsl.ir import Operation, SSAValue
@@ -9,9 +10,10 @@ from xdsl.ir import Operation, SSAValue
 from dfc.dialects import la
 from dfc.dialects.common import F32, dtype_of, int_of, ints_of, shape_of
 from dfc.dialects.functions import FUNCTIONS, REDUCTIONS
-from dfc.dialects.locations import describe
+from dfc.dialects.locations import blaming, describe
 from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
+from dfc.support.limits import MAX_FOLDED_PRODUCTS, check_count
 
 
 def evaluate(op: Operation, operands: Sequence[Array]) -> list[Array]:
@@ -63,6 +65,9 @@ def _(op: la.QuantiseOp, x: Array, scale: Array, *others: Array) -> Sequence[Arr
 
 @meaning.register
 def _(op: la.MatMulOp, lhs: Array, rhs: Array) -> Sequence[Array]:
+    with blaming(op):
+        products = prod(shape_of(op.result)) * lhs.shape[-1]
+        check_count(products, MAX_FOLDED_PRODUCTS, "it takes {} multiplications at compile time")
     return [lhs.astype(np.float64) @ rhs]
 
 

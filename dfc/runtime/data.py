@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tokenize import TokenError
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,9 @@ from dfc.runtime.manifest import Tensor
 from dfc.support.arrays import Array
 from dfc.support.errors import ProjectError
 from dfc.support.frames import RUN_TIME
+
+MALFORMED = (ValueError, EOFError, OverflowError, RuntimeError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error)
+"""What NumPy raises for a damaged file."""
 
 
 def read_arrays(path: Path, only_name: str | None = None) -> dict[str, Array]:
@@ -26,7 +30,11 @@ def read_arrays(path: Path, only_name: str | None = None) -> dict[str, Array]:
                 return {name: np.asarray(found[name]) for name in found.files}
     except OSError as error:
         raise ProjectError(f"cannot read it: {error.strerror or error}", str(path)) from None
-    except (ValueError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error):
+    except MemoryError:
+        raise ProjectError("its arrays do not fit in memory, or it is damaged", str(path)) from None
+    except MALFORMED as error:
+        if str(error).startswith("Object arrays"):
+            raise ProjectError("it holds pickled objects, which dfc never loads; save numbers", str(path)) from None
         raise ProjectError("not an .npz file of numeric arrays, or a damaged one", str(path)) from None
     if only_name is None:
         raise ProjectError("it holds one array without a name; save the arrays by name, with numpy.savez", str(path))
@@ -45,6 +53,8 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
 
 def check_names(given: Sequence[str], tensors: Sequence[Tensor], what: str, complete: bool) -> None:
     names = [tensor.name for tensor in tensors]
+    if not all(isinstance(name, str) for name in cast("Sequence[object]", given)):
+        raise ProjectError(f"give each {what} by name, in a dict")
     problems = [f"'{name}' is missing" for name in names if complete and name not in given]
     problems += [f"there is no {what} '{name}'" for name in given if name not in names and (problems or not complete)]
     if problems:

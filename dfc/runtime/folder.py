@@ -7,6 +7,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from tempfile import mkdtemp
+from uuid import uuid4
 
 from dfc.support.errors import ProjectError
 
@@ -21,7 +22,7 @@ def _digest(content: bytes) -> str:
 def _untouched(folder: Path) -> set[str]:
     record = folder / CHECKSUMS
     lines = record.read_text(errors="replace").splitlines() if record.is_file() else []
-    root = folder.resolve()
+    root = Path(os.path.realpath(folder))
     return {
         name
         for digest, _, name in (line.partition("  ") for line in lines)
@@ -35,6 +36,8 @@ def _untouched(folder: Path) -> set[str]:
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Make `folder` hold `files`, beside whatever else the user keeps there; or else change nothing."""
     try:
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise ProjectError("cannot write the project: this is not a folder", str(folder))
         ours = _untouched(folder)
         same = {
             name
@@ -87,8 +90,8 @@ def write_file(path: Path, content: bytes) -> None:
         if path.exists() and not path.is_file():
             path.write_bytes(content)
             return
-        target = path.resolve()
-        aside = target.with_name(f".{target.name}.{os.getpid()}")
+        target = Path(os.path.realpath(path))
+        aside = target.with_name(f".dfc-{uuid4().hex}")
         try:
             aside.write_bytes(content)
             if target.exists():

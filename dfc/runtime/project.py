@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from functools import cached_property
 from os import PathLike
+from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 def read_project(folder: Path) -> dict[str, bytes]:
     """The files that a run needs, as they now are in `folder`."""
-    if not (folder / MANIFEST).is_file():
+    if not isfile(folder / MANIFEST):
         raise ProjectError(f"not a dfc project: it has no {MANIFEST}", str(folder))
     paths = [folder / name for name in (MANIFEST, REPORT, TIMING, PREPARE, SOURCE_MODEL)] + sorted(
         (folder / "src").rglob("*")

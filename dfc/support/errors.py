@@ -1,5 +1,8 @@
 """The one family of errors that dfc raises."""
 
+from collections.abc import Generator
+from contextlib import contextmanager
+
 
 class DfcError(Exception):
     """A failure that the user can act on. `place` is a file, a `file:line:column` or a node."""
@@ -27,6 +30,15 @@ class FitError(DfcError):
 
 class ProjectError(DfcError):
     """A project folder or a data file cannot be read or written."""
+
+
+@contextmanager
+def in_place(place: object) -> Generator[None]:
+    """Blames `place` for bad data that nothing else is blamed for."""
+    try:
+        yield
+    except ProjectError as error:
+        raise ProjectError(error.message, error.place or str(place)) from None
 
 
 class EmulationError(DfcError):

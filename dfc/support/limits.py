@@ -9,6 +9,23 @@ MAX_ELEMENTS = 1 << 26
 """Elements in one tensor, and iterations in one loop nest."""
 MAX_RANK = 16
 MAX_OPS = 20_000
+MAX_TOTAL_ELEMENTS = 1 << 29
+MAX_CONSTANT_ELEMENTS = 1 << 26
+"""In all of a program's constants, params and index tables, which its reader holds in memory."""
+MAX_FOLDED = 1 << 24
+"""Elements in one result of ONNX's reference, or in one `dense<...>`. Both take many times its size to make."""
+MAX_FOLDED_PRODUCTS = 1 << 32
+MAX_FILE_BYTES = 1 << 28
+
+
+class LimitError(SourceError):
+    """A limit on the whole program, past which nothing more is read."""
+
+
+def check_count(count: int, limit: int, statement: str) -> None:
+    """`statement` has a `{}` for the count."""
+    if count > limit:
+        raise SourceError(f"{statement.format(f'{count:,}')}; the limit is {limit:,}")
 
 
 def check_shape(shape: Sequence[int], what: str = "a tensor") -> None:

@@ -8,12 +8,13 @@ from typing import Any
 from dfc import api
 from dfc.runtime.data import read_arrays
 from dfc.support.arrays import Array
-from dfc.support.errors import DfcError
+from dfc.support.errors import DfcError, ProjectError
 from dfc.support.wording import counted
 from dfc.tools.fixed_point import error_summary
 from dfc.tools.progress import status
 from dfc.tools.summary import front_table, summary
 from dfc.tools.training_commands import training_options, training_summary
+from dfc.verification import EXPECTED, INPUTS
 
 
 def _api_options(options: Namespace) -> dict[str, Any]:
@@ -46,8 +47,12 @@ def _data(path: Path | None) -> Mapping[str, Array] | Array | None:
 def verify_command(options: Namespace) -> None:
     given = _api_options(options)
     given.update(inputs=_data(options.input), expected=_data(options.expected), tolerance=options.tolerance)
-    with status(f"reading {options.source}") as progress:
-        result = api.verify(options.source, progress=progress, **given)
+    try:
+        with status(f"reading {options.source}") as progress:
+            result = api.verify(options.source, progress=progress, **given)
+    except ProjectError as error:
+        files = {INPUTS: str(options.input), EXPECTED: str(options.expected)}
+        raise ProjectError(error.message, files.get(error.place or "", error.place)) from None
     _describe(result.design)
     invocations = counted(result.invocations, "invocations" if options.input else "random invocations")
     print(

@@ -1,8 +1,9 @@
 """The data files of the commands that run a project."""
 
 import json
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import contextmanager
+import os
+from collections.abc import Mapping, Sequence
+from os.path import realpath
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +18,13 @@ def check_destinations(read: Sequence[Path], *destinations: Path | None) -> None
     """Refuse now what would otherwise fail, or lose data, only after the run."""
     written = [path for path in destinations if path is not None]
     for n, path in enumerate(written):
-        if any(path.resolve() == other.resolve() for other in [*read, *written[:n]]):
+        if any(realpath(path) == realpath(other) for other in [*read, *written[:n]]):
             raise ProjectError("this run would overwrite a file that it also reads or writes", str(path))
-        if path.is_dir() or not path.resolve().parent.is_dir():
+        if path.is_dir() or not (folder := Path(realpath(path)).parent).is_dir():
             reason = "Is a directory" if path.is_dir() else "No such file or directory"
             raise ProjectError(f"cannot write it: {reason}", str(path))
-
-
-@contextmanager
-def blaming(path: Path) -> Generator[None]:
-    try:
-        yield
-    except ProjectError as error:
-        raise ProjectError(error.message, error.place or str(path)) from None
+        if not path.exists() and not os.access(folder, os.W_OK):
+            raise ProjectError("cannot write it: Permission denied", str(path))
 
 
 def read_tensors(path: Path, tensors: Sequence[Tensor]) -> dict[str, Array]:

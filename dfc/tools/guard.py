@@ -25,11 +25,18 @@ class Version(argparse.Action):
         parser.exit()
 
 
+def _drop_output() -> None:
+    """Or Python would try to write it again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def guarded(work: Callable[[], None]) -> int:
     """Run `work`, and turn a failure into a short message and an exit status."""
     gc.set_threshold(200_000)  # the IR is many small objects, which the default would scan again and again
     atexit.register(gc.freeze)  # or once more as Python exits
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-done write is undone
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no failure
     try:
         work()
         sys.stdout.flush()
@@ -43,8 +50,15 @@ def guarded(work: Callable[[], None]) -> int:
         print("dfc: interrupted", file=sys.stderr)
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 141
+    except OSError as error:
+        print(f"{error.filename or 'dfc'}: error: {error.strerror or error}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        return 1
     finally:
         signal.signal(signal.SIGTERM, previous)
     return 0

@@ -15,7 +15,7 @@ from xdsl.utils.exceptions import ArgSpecParseError
 
 from dfc import pipelines
 from dfc.dialects.verify import verify
-from dfc.frontends import may_hold_onnx, read_source
+from dfc.frontends import may_hold_onnx, read_bytes, read_source
 from dfc.frontends.mlir import parse_mlir
 from dfc.runtime.folder import write_file
 from dfc.support.errors import DfcError, SourceError
@@ -28,7 +28,7 @@ def _parts(options: argparse.Namespace) -> Iterator[tuple[bytes, int] | None]:
         yield None
         return
     try:
-        content = sys.stdin.buffer.read() if options.input == "-" else Path(options.input).read_bytes()
+        content = sys.stdin.buffer.read() if options.input == "-" else read_bytes(Path(options.input))
     except OSError as error:
         raise SourceError(f"cannot read it: {error.strerror}", options.input) from None
     line = 1

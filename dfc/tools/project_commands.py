@@ -9,9 +9,9 @@ from dfc.runtime.data import write_arrays
 from dfc.runtime.manifest import REPORT
 from dfc.runtime.stamps import read_stamps
 from dfc.runtime.vendor_reports import vendor_reports
-from dfc.support.errors import ProjectError
+from dfc.support.errors import ProjectError, in_place
 from dfc.support.wording import counted
-from dfc.tools.files import blaming, check_destinations, read_tensors, write_stats
+from dfc.tools.files import check_destinations, read_tensors, write_stats
 from dfc.tools.fixed_point import saturation_summary
 from dfc.tools.pace import pace_summary
 from dfc.tools.progress import status
@@ -28,10 +28,10 @@ def run_command(options: Namespace) -> None:
     inputs = widened(read_tensors(options.input, project.manifest.inputs), project.manifest.inputs, sizes)
     with status("building the emulator") as progress, project.start() as session:
         for path in options.params:
-            with blaming(path):
+            with in_place(path):
                 session.load(read_params(path, project))
         session.load(chosen)
-        with blaming(options.input):
+        with in_place(options.input):
             run = partial(session.run, layers=True) if options.layers else session.run
             outputs = run(inputs, lambda done, count: progress(f"invocation {done:,} of {count:,}"))
         stats, printed = session.stats, session.printed

@@ -10,10 +10,10 @@ from dfc.projects import open_project, read_params
 from dfc.runtime.data import check_names, converted
 from dfc.runtime.project import Project
 from dfc.support.arrays import Array
-from dfc.support.errors import DfcError, ProjectError
+from dfc.support.errors import DfcError, ProjectError, in_place
 from dfc.support.training import SOURCE_MODEL, is_choice
 from dfc.support.wording import counted
-from dfc.tools.files import blaming, check_destinations, read_tensors, write_stats
+from dfc.tools.files import check_destinations, read_tensors, write_stats
 from dfc.tools.progress import bar
 from dfc.training import descent
 from dfc.training.options import Training
@@ -61,7 +61,7 @@ def network_options(options: Namespace, project: Project) -> tuple[dict[str, int
     sizes = dict(options.size)
     if len(sizes) < len(options.size):
         raise DfcError("--size names a tensor twice")
-    with blaming(options.project):
+    with in_place(options.project):
         if getattr(options, "layers", False) and not project.manifest.layers:
             raise ProjectError("this design exports no hidden layers; compile it with --train --layers")
         return sizes, subnetwork(project, sizes, options.bypass) if sizes or options.bypass else {}
@@ -70,7 +70,7 @@ def network_options(options: Namespace, project: Project) -> tuple[dict[str, int
 def _starting_params(options: Namespace, project: Project) -> dict[str, Array]:
     params, tensors = dict[str, Array](), project.manifest.params
     for path in options.params:
-        with blaming(path):
+        with in_place(path):
             found = read_params(path, project)
             check_names(list(found), tensors, "param", complete=False)
             params |= {t.name: converted(found[t.name], t, leading=False) for t in tensors if t.name in found}
@@ -79,16 +79,16 @@ def _starting_params(options: Namespace, project: Project) -> dict[str, Array]:
 
 def train_command(options: Namespace) -> None:
     project = open_project(options.project)
-    with blaming(options.project):
+    with in_place(options.project):
         descent.check_trains(project)
     descent.check_destination(project, options.output)
     data = [options.input, options.labels, options.project / SOURCE_MODEL]
     check_destinations(data, options.output, options.stats)  # a run may replace the weights that it started from
     check_destinations(options.params, options.stats)
     sizes, chosen = network_options(options, project)
-    with blaming(options.input):
+    with in_place(options.input):
         inputs = descent.checked_inputs(project, read_tensors(options.input, project.manifest.inputs), sizes)
-    with blaming(options.labels):
+    with in_place(options.labels):
         labels = descent.checked_labels(project, read_tensors(options.labels, project.manifest.labels), sizes)
     params, epochs = _starting_params(options, project) | chosen, options.epochs
     with bar("building the emulator") as advance:

@@ -11,13 +11,15 @@ from xdsl.passes import ModulePass
 
 from dfc.dialects.locations import describe
 from dfc.runtime.project import Project
-from dfc.support.errors import DfcError, MismatchError, ProjectError, SourceError
+from dfc.support.errors import DfcError, MismatchError, ProjectError, SourceError, in_place
 from dfc.verification.blame import EMITTED, first_stage, first_value, is_vectorised
 from dfc.verification.comparison import Difference, errors, first_difference
 from dfc.verification.runs import Data, Runs, checked_outputs
 from dfc.verification.training import TrainingRuns
 
 SOURCE = "source"
+INPUTS, EXPECTED = "inputs", "expected"
+"""The places of errors in the caller's data."""
 P = TypeVar("P", bound=Project)
 
 
@@ -49,13 +51,15 @@ def check(
         raise SourceError("vectorised IR has no reference to be held against; verify the source that it came from")
     if inputs is None and expected is not None:
         raise ProjectError("--expected needs the --input that it belongs to")
-    runs = Runs.of(design, inputs)
+    with in_place(INPUTS):
+        runs = Runs.of(design, inputs)
     if design.manifest.trains:
         runs = TrainingRuns.after(runs, design)
     progress("interpreting the source")
     wanted = runs(reference)
     if expected is not None:
-        theirs = checked_outputs(expected, design, runs.count)
+        with in_place(EXPECTED):
+            theirs = checked_outputs(expected, design, runs.count)
         if difference := first_difference(wanted, theirs, tolerance):
             raise _mismatch(SOURCE, "as dfc reads the source, it differs from the expected data", difference)
     unchecked = sum(int(np.isnan(values).sum()) for values in wanted.values())

@@ -108,7 +108,7 @@ def damaged(path):
         (lambda path: np.savez(path, z=X), "'x' is missing; there is no input 'z'"),
         (lambda path: np.savez(path, x=X[:, :5]), "has shape [3, 5], but must have [invocations, 16]"),
         (lambda path: np.savez(path, x=X[0]), "has shape [16]"),
-        (lambda path: np.savez(path, x=X.astype(object)), "not an .npz file of numeric arrays"),
+        (lambda path: np.savez(path, x=X.astype(object)), "it holds pickled objects"),
         (lambda path: np.savez(path, x=X * 1j), "must hold real numbers"),
         (lambda path: np.savez(path, x=np.full((1, 16), 1e300)), "holds 1e+300, which float32 cannot"),
         (lambda path: path.write_text("1, 2, 3"), "not an .npz file"),

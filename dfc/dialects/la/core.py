@@ -43,6 +43,7 @@ from dfc.dialects.data import DataAttr
 from dfc.dialects.la.math import SIGNATURE, check_reduction
 from dfc.dialects.la.movement import MovementOp
 from dfc.support.arrays import PAD, Array, Shape, take
+from dfc.support.limits import MAX_ELEMENTS, check_count
 
 INDEX_NAMES = "ijklmnopqrstuvwxyzabcdefgh"
 
@@ -207,6 +208,7 @@ class GenericOp(IRDLOperation):
         require(self.outputs, "la.generic needs a result")
         require(min(extents, default=1) > 0, "extents must be positive")
         require(len(extents) <= len(INDEX_NAMES), f"a nest has at most {len(INDEX_NAMES)} loops")
+        check_count(prod(extents), MAX_ELEMENTS, "the nest has {} iterations")
         require(len(self.operand_loops) == len(self.inputs), "the indices must name the loops of each operand")
         for value, loops in zip(self.inputs, self.operand_loops, strict=True):
             ordered = list(loops) == sorted(set(loops)) and all(0 <= loop < len(extents) for loop in loops)

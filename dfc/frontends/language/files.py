@@ -1,22 +1,16 @@
 """Constants from NumPy files."""
 
-import zlib
 from pathlib import Path
-from tokenize import TokenError
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
 from dfc.frontends.language.source import unknown
 from dfc.frontends.language.values import rounded
+from dfc.runtime.data import MALFORMED
 from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
-from dfc.support.limits import MAX_ELEMENTS, check_shape
-
-_LARGEST_MEMBER = 16 * MAX_ELEMENTS + 4096
-"""Bytes of the largest complex128 tensor, with its header."""
-_MALFORMED = (ValueError, EOFError, MemoryError, OverflowError, RuntimeError, TokenError, BadZipFile, zlib.error)
+from dfc.support.limits import MAX_FILE_BYTES, check_shape
 
 
 def load_array(path: Path, key: str | None) -> Array:
@@ -25,7 +19,7 @@ def load_array(path: Path, key: str | None) -> Array:
         array = _read(path, key)
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror or error}") from None
-    except _MALFORMED:
+    except (*MALFORMED, MemoryError):
         raise SourceError(f"{path} is damaged, or is not a .npy or .npz file of numbers") from None
     if array.dtype.kind not in "fiubc":
         raise SourceError(f"{path} holds {array.dtype}, not numbers")
@@ -45,6 +39,7 @@ def _read(path: Path, key: str | None) -> Array:
             cause = "a key must name the array" if key is None else unknown("key", key, content.files)
             raise SourceError(f"{cause} ({path} holds {', '.join(content.files) or 'nothing'})")
         assert content.zip is not None
-        if content.zip.getinfo(f"{key}.npy").file_size > _LARGEST_MEMBER:
-            raise SourceError(f"'{key}' in {path} has over {MAX_ELEMENTS:,} elements")
+        size = max(member.file_size for member in content.zip.infolist() if member.filename in (key, f"{key}.npy"))
+        if size > MAX_FILE_BYTES:
+            raise SourceError(f"'{key}' in {path} has over {MAX_FILE_BYTES:,} bytes")
         return np.asarray(content[key])

@@ -1,5 +1,8 @@
 """Reading an ONNX file, and the parts of it that hold data."""
 
+from collections.abc import Iterable
+from functools import cache
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +12,7 @@ from onnx import numpy_helper
 from dfc.dialects.common import F32
 from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
+from dfc.support.limits import MAX_CONSTANT_ELEMENTS, MAX_FILE_BYTES, MAX_OPS, check_count
 
 Holder = onnx.TensorProto | onnx.AttributeProto
 """Where a model keeps a constant: in an initializer, or in an attribute."""
@@ -24,7 +28,13 @@ _NUMBERS = {
 
 def load_model(path: Path) -> onnx.ModelProto:
     try:
-        model = onnx.load(path, format="protobuf")  # pyright: ignore[reportUnknownMemberType]
+        check_count(path.stat().st_size, MAX_FILE_BYTES, "the file has {} bytes")
+        model = onnx.load(path, format="protobuf", load_external_data=False)  # pyright: ignore[reportUnknownMemberType]
+        weights = sum(prod(tensor.dims) for tensor in model.graph.initializer)
+        check_count(weights, MAX_CONSTANT_ELEMENTS, "its initializers hold {} elements")
+        onnx.load_external_data_for_model(model, str(path.absolute().parent))
+    except SourceError as error:
+        raise SourceError(error.message, str(path)) from None
     except OSError as error:
         raise SourceError(f"cannot read it: {error.strerror}", str(error.filename or path)) from None
     except (onnx.checker.ValidationError, ValueError) as error:
@@ -43,9 +53,28 @@ def flattened(model: onnx.ModelProto, file: str) -> onnx.ModelProto:
     from onnx.inliner import inline_local_functions
 
     try:
+        if _inlined_size(model) > MAX_OPS:
+            raise SourceError(f"with its functions inlined, the graph has over {MAX_OPS:,} nodes", file)
         return inline_local_functions(model)
     except (onnx.checker.ValidationError, RuntimeError, ValueError) as error:
         raise SourceError(f"its local functions cannot be inlined: {error}", file) from None
+
+
+def _inlined_size(model: onnx.ModelProto) -> int:
+    """A function that calls itself raises RecursionError."""
+    functions = {(function.domain, function.name, function.overload): function for function in model.functions}
+
+    @cache
+    def of_call(key: tuple[str, str, str]) -> int:
+        return of_nodes(functions[key].node) if key in functions else 1
+
+    def of_nodes(nodes: Iterable[onnx.NodeProto]) -> int:
+        return sum(
+            of_call((node.domain, node.op_type, node.overload)) + sum(of_nodes(a.g.node) for a in node.attribute)
+            for node in nodes
+        )
+
+    return of_nodes(model.graph.node)
 
 
 def domain_of(entry: onnx.NodeProto | onnx.OperatorSetIdProto) -> str:

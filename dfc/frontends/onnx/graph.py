@@ -2,7 +2,6 @@
 
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, cast
 
 import numpy as np
 import onnx
@@ -10,11 +9,11 @@ import onnx
 from dfc.dialects.builder import Builder
 from dfc.dialects.locations import at_node
 from dfc.frontends.onnx.file import domain_of, kind_of
+from dfc.frontends.onnx.folding import folded
 from dfc.frontends.onnx.node import HANDLERS, ON_CONSTANTS, Node, Value
 from dfc.frontends.onnx.weights import Weights
-from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
-from dfc.support.limits import MAX_OPS
+from dfc.support.limits import MAX_OPS, LimitError
 
 _NEVER_FOLDED = ("Random", "Bernoulli", "Multinomial", "Hardmax")
 """Those without a fixed result, and one that ONNX's reference gets wrong before opset 13."""
@@ -75,6 +74,9 @@ class GraphImporter:
             results: Sequence[Value | None] = ()
             try:
                 results = self._node(proto)
+                self._count_constants(proto, results)
+            except LimitError as error:
+                raise LimitError(error.message, self._file) from None
             except SourceError as error:
                 problems.append(f"node '{name}' ({proto.op_type}): {error.message}")
                 # With its weights fixed, a node that reads no input may yet be folded.
@@ -88,6 +90,13 @@ class GraphImporter:
         if problems:
             raise SourceError("\n  ".join(["cannot compile these nodes:"] * (len(problems) > 1) + problems), self._file)
 
+    def _count_constants(self, proto: onnx.NodeProto, results: Sequence[Value | None]) -> None:
+        """A view of an input costs nothing."""
+        inputs = [value for name in proto.input if isinstance(value := self._values.get(name), np.ndarray)]
+        for result in results:
+            if isinstance(result, np.ndarray) and not any(np.may_share_memory(result, value) for value in inputs):
+                self.builder.budget.add_constant(result.size)
+
     def _node(self, proto: onnx.NodeProto) -> Sequence[Value | None]:
         domain, kind = domain_of(proto), kind_of(proto)
         for name in proto.input:
@@ -99,7 +108,7 @@ class GraphImporter:
         self.weights.need(known.values())
         foldable = not domain and not kind.startswith(_NEVER_FOLDED) and not any(a.g.node for a in proto.attribute)
         if len(known) == len(given) and foldable and kind not in ON_CONSTANTS:
-            return self._reference(proto, known)
+            return folded(proto, known, self._opsets)
         if kind not in HANDLERS:
             raise SourceError(f"this op is not supported{f' (domain {domain})' if domain else ''}")
         if any(self._values.get(name, ...) is None for name in names_read(proto) if name):
@@ -118,17 +127,3 @@ class GraphImporter:
         if any(proto.output[len(results) :]):
             raise SourceError(f"output '{next(filter(None, proto.output[len(results) :]))}' is not supported")
         return results
-
-    def _reference(self, proto: onnx.NodeProto, inputs: Mapping[str, Array]) -> list[Value]:
-        from onnx.reference import ReferenceEvaluator
-
-        try:
-            ins, outs = ([onnx.ValueInfoProto(name=name) for name in names] for names in (inputs, proto.output))
-            evaluator = ReferenceEvaluator(onnx.helper.make_graph([proto], "node", ins, outs), dict(self._opsets))
-            with np.errstate(all="ignore"):
-                results = cast(Any, evaluator).run(None, dict(inputs))
-        except Exception as error:
-            raise SourceError(f"cannot be computed: {str(error).partition(chr(10))[0][:200]}") from None
-        if not all(isinstance(result, np.ndarray | np.generic) for result in results):
-            raise SourceError("only tensors are supported, not sequences or optional values")
-        return [np.asarray(result) for result in results]

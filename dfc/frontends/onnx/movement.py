@@ -12,7 +12,7 @@ from dfc.frontends.onnx.file import array_of
 from dfc.frontends.onnx.node import Node, Value, dtype_of_value, handles, like, on_device, shape_of_value
 from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
-from dfc.support.limits import check_shape
+from dfc.support.limits import MAX_FOLDED, check_count, check_shape
 
 
 def moved(node: Node, move: Callable[[Array], Array], value: Value) -> Value:
@@ -62,7 +62,7 @@ def _size(node: Node) -> Value:
 def _constant_of_shape(node: Node) -> Value:
     tensor: TensorProto | None = node.attribute("value")
     fill = np.zeros((), F32) if tensor is None else array_of(tensor).reshape(())
-    return np.full(_checked(node.static(0).tolist()), fill)
+    return np.broadcast_to(fill, _checked(node.static(0).tolist()))
 
 
 @handles("Range", constants=True)
@@ -71,6 +71,7 @@ def _range(node: Node) -> Value:
     if delta == 0:
         raise SourceError("its step is zero")
     (count,) = _checked([max(int(np.ceil((limit - start) / delta)), 0)])
+    check_count(count, MAX_FOLDED, "its result, which is computed at compile time, has {} elements")
     return (start + delta * np.arange(count)).astype(start.dtype)
 
 
@@ -111,6 +112,8 @@ def _transpose(node: Node) -> Value:
 def _concat(node: Node) -> Value:
     axis, values = node.axis(node.attribute("axis")), [node.value(n) for n in range(len(node.inputs))]
     filled = [value for value in values if prod(shape_of_value(value))] or values
+
+    _checked([sum(prod(shape_of_value(value)) for value in filled)])
 
     def join(*parts: Array) -> Array:
         return np.concatenate(parts, axis)

@@ -20,7 +20,9 @@ def decompose(op: Operation, graph: GraphReader, *operands: Array) -> Sequence[A
 
 @decompose.register
 def _(op: la.MapOp, graph: GraphReader, *operands: Array) -> Sequence[Array]:
-    return graph.compute(op.function.data, [call(op.function.data, *map(read, operands))], shape_of(op.result))
+    return graph.compute(
+        op.function.data, [graph.call(op.function.data, list(map(read, operands)))], shape_of(op.result)
+    )
 
 
 @decompose.register

@@ -24,6 +24,10 @@ from dfc.support.errors import SourceError
 ACCUMULATORS = 4
 _LONGEST_LOOP_BODY = 64
 _LONGEST_WHOLE_REDUCTION, _MANY_GROUPS = 128, 4
+_FPGA_ONLY = {
+    "pick": "an AI Engine's lanes cannot each read a table, as la.pick needs; use la.lookup",
+    "to_long": "an AI Engine has no 64-bit lanes; compute in i32",
+}
 _LANEWISE = {"inv": "inv", "scalar_sqrt": "sqrt", "to_int": "to_int", "to_float": "to_float"}
 
 Sink = Callable[[int, Cursor, SSAValue], None]
@@ -250,6 +254,13 @@ class Nest:
             return core.fetch(self._patterns[expr], at)
         if expr.op == "literal":
             return core.literal(expr.value, expr.dtype)
+        if expr.op in _FPGA_ONLY:
+            raise SourceError(f"{_FPGA_ONLY[expr.op]}, or --target hls", describe(self.compute.location))
+        if expr.op == "bounded":
+            return self._value(expr.args[0], at, done)
+        if expr.op in ("clip", "saturate"):
+            x, low, high = expr.args
+            return self._combine("min", self._combine("max", self._value(x, at, done), low, at, done), high, at, done)
         if expr.op in BITWISE:
             return bitwise(core, expr, core.plain(self._value(expr.args[0], at, done)))
         if expr.op in ("add", "sub", "min", "max"):
