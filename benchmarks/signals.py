@@ -27,6 +27,12 @@ def bank(branches, taps, kind="f32", receivers=()):
     return f"input x: {kind}{[*receivers, branches]}\noutput y = {bins}", prototype(branches, taps), branches
 
 
+def in_blocks(branches, taps, frames):
+    filtered = f'reshape(polyphase(x, load("taps.npy"), {branches}), [{frames}, {branches}])'
+    text = f"input x: f32[{frames * branches}]\noutput y = rfft({filtered})[:, :{branches // 2}]"
+    return text, prototype(branches, taps), frames * branches
+
+
 def rows():
     fir = 'input x: f32[1024]\noutput y = fir(x, load("taps.npy"))', np.arange(1, 17), 1024
     fft, lofar = ("input x: c64[1024]\noutput y = fft(x)", [0], 1024), bank(1024, 16)
@@ -37,7 +43,8 @@ def rows():
         ("FFT, 1,024 points", fft, AIE | FAST | {"max_tiles": 2}, "398 MS/s (AMD's library)"),
         ("LOFAR", lofar, AIE | within(6400), "200 MS/s on 10 tiles (van Wijhe)"),
         ("LOFAR", lofar, AIE | FAST | {"max_tiles": 10}, ""),
-        ("LOFAR", lofar, AIE | FAST, "16,000 MS/s (van Wijhe)"),
+        ("LOFAR", lofar, AIE | FAST, ""),
+        ("LOFAR, 8 frames in a block", in_blocks(1024, 16, 8), AIE | FAST, "16,000 MS/s on 384 tiles (van Wijhe)"),
         ("LOFAR, 80 receivers", bank(1024, 16, receivers=[80]), AIE | within(6400), "40 receivers (van Wijhe)"),
         ("A-MKID II", bank(2048, 4, "c64"), AIE | within(624), ""),
         ("Spectrometer, 65,536 branches", bank(65536, 4), AIE | within(10240), ""),

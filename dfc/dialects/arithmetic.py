@@ -202,8 +202,8 @@ class Arithmetic:
     def fir(self, x: Tensor, taps: Tensor) -> Tensor:
         return self.bilinear(lambda a, b: self.builder.add(lambda: dsp.FirOp(a, b))[0], x, taps)
 
-    def polyphase(self, x: Tensor, taps: Tensor) -> Tensor:
-        return self.bilinear(lambda a, b: self.builder.add(lambda: dsp.PolyphaseOp(a, b))[0], x, taps)
+    def polyphase(self, x: Tensor, taps: Tensor, branches: int | None = None) -> Tensor:
+        return self.bilinear(lambda a, b: self.builder.add(lambda: dsp.PolyphaseOp(a, b, branches))[0], x, taps)
 
     def window(self, x: Tensor, length: int) -> Tensor:
         return self.linear(lambda plane: self.builder.add(lambda: dsp.WindowOp(plane, length))[0], x)

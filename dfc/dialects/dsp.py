@@ -14,7 +14,7 @@ from dfc.dialects.la.core import LoopOp
 from dfc.dialects.la.math import SIGNATURE, InferredOp, require_floats
 from dfc.support.limits import check_shape
 
-FEWEST_POINTS = 8
+FEWEST_POINTS, MOST_FRAMES = 8, 64
 
 
 class SignalOp(InferredOp):
@@ -86,27 +86,36 @@ class FirOp(HistoryOp):
 class PolyphaseOp(HistoryOp):
     """For frames of B samples, the sum over t of `taps[t*B:(t+1)*B]` times the t-th of the latest frames, oldest first.
 
+    A block is one frame, or several of `branches` samples each.
+
     %y = dsp.polyphase %x, %taps : (tensor<2x8xf32>, tensor<32xf32>) -> tensor<2x8xf32>
     """
 
     name = "dsp.polyphase"
     signal = operand_def(TensorType)
     taps = operand_def(TensorType)
+    branches = opt_prop_def(Int)
     result = result_def(TensorType)
-    assembly_format = "$signal `,` $taps" + SIGNATURE
+    assembly_format = "$signal `,` $taps (`branches` $branches^)?" + SIGNATURE
 
-    def __init__(self, signal: SSAValue, taps: SSAValue) -> None:
-        self.initialise([signal, taps], {})
+    def __init__(self, signal: SSAValue, taps: SSAValue, branches: int | None = None) -> None:
+        self.initialise([signal, taps], {} if branches is None else {"branches": integer(branches)})
+
+    @property
+    def frame_length(self) -> int:
+        return self.block_length if self.branches is None else int_of(self.branches)
 
     @property
     def span(self) -> int:
-        return shape_of(self.taps)[0]
+        return shape_of(self.taps)[0] + self.block_length - self.frame_length
 
     def result_length(self) -> int:
-        count, branches = _tap_count(self.taps), self.block_length
+        count, branches, block = _tap_count(self.taps), self.frame_length, self.block_length
+        require(branches > 0 and block % branches == 0, f"a block of {block} samples is not whole frames of {branches}")
+        require(block <= MOST_FRAMES * branches, f"a block holds at most {MOST_FRAMES} frames, not {block // branches}")
         require(count % branches == 0, f"frames of {branches} samples need a multiple of {branches} taps, not {count}")
         check_shape((*shape_of(self.signal), count // branches), "the filter's loop nest")
-        return branches
+        return block
 
 
 @irdl_op_definition

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from dfc.dialects import dsp
 from dfc.dialects.common import F32, int_of, shape_of
@@ -24,8 +25,8 @@ def _(op: dsp.FirOp, latest: Array, taps: Array) -> Sequence[Array]:
 
 @meaning.register
 def _(op: dsp.PolyphaseOp, latest: Array, taps: Array) -> Sequence[Array]:
-    weighted = latest.astype(np.float64) * taps
-    return [weighted.reshape(*latest.shape[:-1], -1, op.block_length).sum(-2)]
+    weighted = sliding_window_view(latest, len(taps), -1)[..., :: op.frame_length, :].astype(np.float64) * taps
+    return [weighted.reshape(*weighted.shape[:-1], -1, op.frame_length).sum(-2).reshape(*latest.shape[:-1], -1)]
 
 
 @meaning.register

@@ -34,6 +34,18 @@ def test_a_tone_lands_in_its_channel_and_leaks_as_the_prototype_predicts(tmp_pat
 
 
 @BOTH
+@pytest.mark.parametrize(("frames", "depth"), [(4, 3), (2, 19)])
+def test_a_block_of_several_frames(tmp_path, target, frames, depth):
+    rng = np.random.default_rng(0)
+    taps, x = rng.standard_normal((depth, 16)), rng.standard_normal((24, 16))
+    text = f'input x: f32[{frames * 16}]\noutput y = rfft(reshape(polyphase(x, load("taps.npy"), 16), [-1, 16]))'
+    design = dfc.compile(written(tmp_path, text, taps=taps.ravel()), target=target, goal="area")
+    y = design.run({"x": x.reshape(-1, frames * 16)})["y"].reshape(24, -1)
+    branches = [signal.lfilter(own[::-1], 1, samples) for own, samples in zip(taps.T, x.T, strict=True)]
+    np.testing.assert_allclose(y, np.fft.rfft(np.transpose(branches)), atol=1e-4)
+
+
+@BOTH
 def test_fast_convolution_of_complex_receivers(tmp_path, target):
     rng = np.random.default_rng(0)
     x, h = (rng.standard_normal(shape) + 1j * rng.standard_normal(shape) for shape in ((3, 2, 16), 16))

@@ -271,8 +271,8 @@ class Library(ImageFunctions):
     def fir(self, x: Tensor, taps: Tensor) -> Value:
         return self.math.fir(x, taps)
 
-    def polyphase(self, x: Tensor, taps: Tensor) -> Value:
-        return self.math.polyphase(x, taps)
+    def polyphase(self, x: Tensor, taps: Tensor, branches: int | None = None) -> Value:
+        return self.math.polyphase(x, taps, branches)
 
     def upsample(self, x: Tensor, factor: int) -> Value:
         return self.math.upsample(x, factor)

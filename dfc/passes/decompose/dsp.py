@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from dfc.analysis.expression import Expr, call, read
+from dfc.analysis.expression import call, read
 from dfc.analysis.graph import Carry
 from dfc.analysis.reader import GraphReader
 from dfc.dialects import dsp
@@ -45,19 +45,20 @@ def _(op: dsp.FirOp, graph: GraphReader, block: Array, taps: Array) -> Sequence[
 @decompose.register
 def _(op: dsp.PolyphaseOp, graph: GraphReader, block: Array, taps: Array) -> Sequence[Array]:
     """Each earlier frame is a state. It moves on to the next while it is read for the sum, so no pass shifts them."""
-    newest, *older = taps.reshape(-1, block.shape[-1])[::-1]
-    total: Expr = read(block) * read(newest)
+    newest, *older = taps.reshape(-1, op.frame_length)[::-1]
+    frames = np.split(block, op.block_length // op.frame_length, -1)[::-1]
+    shape, count, totals = frames[0].shape, len(frames), [read(frame) * read(newest) for frame in frames]
     for first in range(0, max(len(older), 1), _TAPS_IN_A_NEST):
         rows = older[first : first + _TAPS_IN_A_NEST]
-        frames = [block, *(graph.elements.new(block.shape) for _ in rows)]
-        for row, frame in zip(rows, frames[1:], strict=True):
-            total = total + read(frame) * read(row)
-        sums, *moved, block = graph.compute("polyphase", [total, *map(read, frames)], block.shape)
-        for frame, following in zip(frames[1:], moved, strict=True):
-            zeros = np.broadcast_to(graph.elements.constant(0), frame.shape)
+        line = [*frames, *(graph.elements.new(shape) for _ in rows)]
+        for delay, row in enumerate(rows, 1):
+            totals = [total + read(frame) * read(row) for total, frame in zip(totals, line[delay:], strict=False)]
+        results = graph.compute("polyphase", [*totals, *map(read, line)], shape)
+        for frame, following in zip(line[count:], results[count:-count], strict=True):
+            zeros = np.broadcast_to(graph.elements.constant(0), shape)
             graph.graph.states.append(Carry("frame", frame, zeros, following, location=graph.location))
-        total = read(sums)
-    return [total.table]
+        totals, frames = list(map(read, results[:count])), results[-count:]
+    return [np.concatenate([total.table for total in totals[::-1]], -1)]
 
 
 @decompose.register

@@ -52,6 +52,20 @@
 
 // -----
 
+// CHECK: dsp.polyphase: a block of 4 samples is not whole frames of 3
+%x = la.input "x" : tensor<4xf32>
+%taps = la.input "taps" : tensor<6xf32>
+%y = dsp.polyphase %x, %taps branches 3 : (tensor<4xf32>, tensor<6xf32>) -> tensor<4xf32>
+
+// -----
+
+// CHECK: dsp.polyphase: a block holds at most 64 frames, not 128
+%x = la.input "x" : tensor<256xf32>
+%taps = la.input "taps" : tensor<6xf32>
+%y = dsp.polyphase %x, %taps branches 2 : (tensor<256xf32>, tensor<6xf32>) -> tensor<256xf32>
+
+// -----
+
 // CHECK: dsp.polyphase: frames of 4 samples need a multiple of 4 taps, not 6
 %x = la.input "x" : tensor<4xf32>
 %taps = la.input "taps" : tensor<6xf32>

@@ -21,6 +21,9 @@
 // CHECK-NEXT: %bank = dsp.polyphase %frame, %prototype : (tensor<2x8xf32>, tensor<32xf32>) -> tensor<2x8xf32>
 %bank = dsp.polyphase %frame, %prototype : (tensor<2x8xf32>, tensor<32xf32>) -> tensor<2x8xf32>
 
+// CHECK-NEXT: %pair = dsp.polyphase %frame, %prototype branches 4 : (
+%pair = dsp.polyphase %frame, %prototype branches 4 : (tensor<2x8xf32>, tensor<32xf32>) -> tensor<2x8xf32>
+
 // CHECK-NEXT: %re, %im = dsp.rfft %bank : (tensor<2x8xf32>) -> (tensor<2x5xf32>, tensor<2x5xf32>)
 %re, %im = dsp.rfft %bank : (tensor<2x8xf32>) -> (tensor<2x5xf32>, tensor<2x5xf32>)
 
