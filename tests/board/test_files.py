@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from designs.test_scale import scalers
 
 import dfc
 from dfc.dialects.functions import FUNCTIONS
@@ -82,6 +83,15 @@ def test_the_movers_compile_as_cpp14_with_amd_headers(tmp_path):
     flags = ["-std=c++14", "-w", "-fsyntax-only", "-I", SHIMS, "-I", AMD_HEADERS]
     done = shell(folder, compiler()[0], *flags, "board/pl/movers.cpp")
     assert done.returncode == 0, done.stderr
+
+
+def test_params_that_a_host_cannot_prepare_keep_their_compiled_values(tmp_path):
+    whole = "tensor<1x2x8xf32>"
+    derived = rf"%p = \1\n%w = la.softmax %p along 2 : ({whole}) -> {whole}"
+    (tmp_path / "tiled.mlir").write_text(re.sub("%w = (la.param.*)", derived, scalers([None], "stream")))
+    files = dfc.compile(tmp_path / "tiled.mlir", target="aie").files
+    assert b"load(" not in files["board/host/design.py"] + files["board/host/design.h"]
+    assert np.full(16, 1 / 8, np.float32).tobytes() in files["board/host/design.bin"]
 
 
 def test_both_hosts_know_every_function_and_mode():
