@@ -229,7 +229,7 @@ class Stage:
             process.add(kernel.StoreOp(parts, (part, 0), value))
             with self._when(process.within((part, packed - 1, packed - 1))):
                 earlier = [process.value(kernel.LoadOp(parts, (None, n))) for n in range(packed - 1)]
-                process.add(kernel.StoreOp(array, row, process.shuffle([*earlier, value], np.arange(packed * lanes))))
+                process.add(kernel.StoreOp(array, row, process.shuffle([*earlier, value], numbered([packed, lanes]))))
 
     def _spread(self, lanes: _Lanes, shape: Shape) -> SSAValue:
         return self.process.shuffle([lanes.value], np.broadcast_to(numbered(lanes.shape), shape))
