@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from dfc.support.collector import collecting_rarely
 from dfc.support.errors import DfcError
 
 
@@ -32,13 +33,13 @@ def _drop_output() -> None:
 
 def guarded(work: Callable[[], None]) -> int:
     """Run `work`, and turn a failure into a short message and an exit status."""
-    gc.set_threshold(200_000)  # the IR is many small objects, which the default would scan again and again
-    atexit.register(gc.freeze)  # or once more as Python exits
+    atexit.register(gc.freeze)  # so that Python does not scan the IR as it exits
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-done write is undone
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no failure
     try:
-        work()
+        with collecting_rarely():
+            work()
         sys.stdout.flush()
     except DfcError as error:
         print(error.diagnostic, file=sys.stderr)

@@ -5,6 +5,7 @@ import io
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
@@ -17,9 +18,11 @@ from dfc import pipelines
 from dfc.dialects.verify import verify
 from dfc.frontends import may_hold_onnx, read_bytes, read_source
 from dfc.frontends.mlir import parse_mlir
+from dfc.passes import PIPELINES
 from dfc.runtime.folder import write_file
 from dfc.support.errors import DfcError, SourceError
 from dfc.tools.opt import SEPARATOR
+from dfc.tools.progress import status
 
 
 def _parts(options: argparse.Namespace) -> Iterator[tuple[bytes, int] | None]:
@@ -48,7 +51,8 @@ def _text(module: ModuleOp, options: argparse.Namespace) -> str:
 def _process(module: ModuleOp, passes: Sequence[ModulePass], options: argparse.Namespace) -> str:
     for step in passes:
         start = time.perf_counter()
-        pipelines.run(module, [step])
+        with nullcontext() if step.name in PIPELINES["dfc-prepare"] else status(step.name):
+            pipelines.run(module, [step])
         if options.time_passes:
             print(f"Pass {step.name} took {time.perf_counter() - start:.3f} seconds", file=sys.stderr)
         verify(module)

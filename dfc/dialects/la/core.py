@@ -7,7 +7,6 @@ import numpy as np
 from xdsl.dialects.builtin import StringAttr, TensorType, UnitAttr
 from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.irdl import (
-    IRDLOperation,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
@@ -24,6 +23,7 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
 from dfc.dialects.common import (
     ELEMENT_TYPES,
     I32,
+    DfcOp,
     Int,
     Ints,
     ancestor,
@@ -49,7 +49,7 @@ INDEX_NAMES = "ijklmnopqrstuvwxyzabcdefgh"
 
 
 @irdl_op_definition
-class YieldOp(IRDLOperation):
+class YieldOp(DfcOp):
     """Ends the body of `la.generic` or `la.loop`."""
 
     name = "la.yield"
@@ -92,7 +92,7 @@ class ReindexOp(MovementOp):
 
 
 @irdl_op_definition
-class AccumulateOp(IRDLOperation):
+class AccumulateOp(DfcOp):
     """Inside `la.generic`: reduces `term` over the reduction loops, in any order, starting from `initial`.
 
     %s = la.accumulate "sum" %term from %bias : (f32, f32) -> f32
@@ -116,7 +116,7 @@ class AccumulateOp(IRDLOperation):
 
 
 @irdl_op_definition
-class PickOp(IRDLOperation):
+class PickOp(DfcOp):
     """Inside `la.generic`: an entry of a constant table. The index is clamped to the table.
 
     %y = la.pick %i from <f32[3] [0.5, 1.0, 4.0]> : (i32) -> f32
@@ -140,7 +140,7 @@ class PickOp(IRDLOperation):
 
 
 @irdl_op_definition
-class GenericOp(IRDLOperation):
+class GenericOp(DfcOp):
     """A loop nest with a scalar body.
 
     The loops are named i, j, k..., and `indices` says which of them index each operand. The results span the leading
@@ -240,7 +240,7 @@ class GenericOp(IRDLOperation):
 
 
 @irdl_op_definition
-class LoopOp(IRDLOperation):
+class LoopOp(DfcOp):
     """Runs its body `trips` times, in order. Loops do not nest.
 
     The first `carried` operands start the values that pass from one trip to the next. The body also gets one item of

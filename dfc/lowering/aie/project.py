@@ -63,6 +63,7 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         "classes": list(classes.values()),
         "tasks": [task.label.data for task in model.tasks],
         "constructor": graph.lines,
+        "finite": not any("INFINITY" in text or "NAN" in text for path, text in files.items() if path.endswith(".inc")),
         "platform": manifest.platform or model.target.platform,
         "spelling": spelling,
         "invocations": samples.invocations,
