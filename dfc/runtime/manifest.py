@@ -13,6 +13,7 @@ from dfc.support.arrays import PAD, Array, Shape
 from dfc.support.errors import ProjectError
 from dfc.support.frames import Frame
 from dfc.support.host_types import from_words, to_words, word_shape, word_type
+from dfc.support.limits import MAX_ELEMENTS
 from dfc.support.rounding import Format
 
 FORMAT_VERSION = 2
@@ -192,7 +193,7 @@ class Manifest:
                 [Tensor(**_decoded(t)) for t in found[key]] for key in ("inputs", "outputs", "params")
             )
             inward, outward = ([Port(**_decoded(p)) for p in found[key]] for key in ("input_ports", "output_ports"))
-            slots = [Slot(**slot) for slot in found["slots"]]
+            slots = [Slot(**_decoded(slot)) for slot in found["slots"]]
             frames = [Frame(**_decoded(frame)) for frame in found.get("frames", ())] or ()
             link = found.get("platform"), found.get("profile", False)
             manifest = Manifest(found["target"], inputs, outputs, params, inward, outward, slots, frames, *link)
@@ -203,7 +204,7 @@ class Manifest:
             manifest = replace(manifest, **training)
             manifest._check()
             return manifest
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise ProjectError(f"damaged ({error}); compile the project again", MANIFEST) from None
 
 
@@ -222,7 +223,27 @@ def _encoded(item: object) -> dict[str, object]:
     return found
 
 
+_FIELDS = {
+    str: ("name", "dtype", "origin", "length"),
+    int: ("beats", "lanes", "words", "offset", "rows", "stride"),
+    bool: ("trained", "state", "weights", "header"),
+}
+_LISTS = {"shape": int, "flags": str, "params": str}
+
+
+def _check_types(item: dict[str, Any]) -> None:
+    wrong = [key for kind, keys in _FIELDS.items() for key in keys if key in item and type(item[key]) is not kind]
+    wrong += [
+        key
+        for key, kind in _LISTS.items()
+        if type(item.get(key, [])) is not list or not all(type(entry) is kind for entry in item.get(key, []))
+    ]
+    if wrong:
+        raise ValueError(f"'{wrong[0]}' has the wrong type")
+
+
 def _decoded(item: dict[str, Any]) -> dict[str, Any]:
+    _check_types(item)
     if "shape" in item:
         item["shape"] = tuple(item["shape"])
     if "format" in item:
@@ -230,6 +251,8 @@ def _decoded(item: dict[str, Any]) -> dict[str, Any]:
         item["format"] = Format(**item["format"] | arrays)
     if "layout" in item:
         firsts, counts = np.array(item["layout"], np.int64).T
+        if counts.sum(dtype=float) > 8 * MAX_ELEMENTS:  # a beat of 8 lanes may hold one element
+            raise ValueError("a layout is too long")
         steps = np.subtract(np.arange(int(counts.sum())), np.repeat(np.cumsum(counts) - counts, counts))
         item["layout"] = np.repeat(firsts, counts) + steps * np.repeat(firsts != PAD, counts)
     return item

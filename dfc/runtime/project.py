@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 
 from dfc.runtime.build import build
 from dfc.runtime.folder import write_folder
-from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT, Manifest
+from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT, WHOLE_PARAM, Manifest
 from dfc.runtime.session import Session
 from dfc.runtime.timing import TIMING, Pace, pace
 from dfc.runtime.training import TrainingSession
 from dfc.support.arrays import Array
 from dfc.support.errors import ProjectError
+from dfc.support.host_types import word_shape
 from dfc.support.training import SOURCE_MODEL
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Project:
         """The contents of report.json."""
         try:
             return json.loads(self.files[REPORT])
-        except (KeyError, ValueError):
+        except (KeyError, ValueError, RecursionError):
             raise ProjectError("missing or damaged; compile the project again", REPORT) from None
 
     def pace(self, burst: int, period: float) -> Pace:
@@ -74,14 +75,23 @@ class Project:
     @cached_property
     def _preparation(self) -> "ModuleOp":
         from xdsl.parser import Parser
-        from xdsl.utils.exceptions import ParseError
+        from xdsl.utils.exceptions import DiagnosticException, ParseError
 
-        from dfc.dialects import make_context
+        from dfc.dialects import la, make_context
+        from dfc.dialects.common import ops_in, shape_of
 
         try:
-            return Parser(make_context(), self.files[PREPARE].decode()).parse_module()
-        except (KeyError, ValueError, ParseError):
+            module = Parser(make_context(), self.files[PREPARE].decode("utf-8-sig")).parse_module()
+        except (KeyError, ValueError, ParseError, DiagnosticException):
             raise ProjectError("missing or damaged; compile the project again", PREPARE) from None
+        manifest, block = self.manifest, module.body.block
+        takes = {(op.port.data, shape_of(op.result)) for op in ops_in(block, la.ParamOp)}
+        needed = {str(n) for n, _ in enumerate(manifest.image or manifest.slots)}
+        needed |= {WHOLE_PARAM + tensor.name for tensor in manifest.trained_params}
+        given = {(tensor.name, word_shape(tensor.shape, tensor.dtype)) for tensor in manifest.params}
+        if takes - given or needed - {op.port.data for op in ops_in(block, la.OutputOp)}:
+            raise ProjectError(f"it does not match {MANIFEST}; compile the project again", PREPARE)
+        return module
 
     def _prepare(self, params: Mapping[str, Array]) -> Mapping[str, Array]:
         from dfc.interpreter import Interpreter

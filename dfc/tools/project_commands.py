@@ -52,7 +52,7 @@ def report_command(options: Namespace) -> None:
     project = open_project(options.project)
     try:
         print(summary(project.report))
-    except (LookupError, TypeError, ValueError, AttributeError):
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         raise ProjectError("damaged; compile the project again", str(options.project / REPORT)) from None
     if options.pace is not None:
         print(f"\n{pace_summary(project, options.pace)}")

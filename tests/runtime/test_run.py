@@ -143,6 +143,8 @@ def test_a_run_does_not_overwrite_its_input(written, run, tmp_path):
         (r'"layout": \[\[0', '"layout": [[900', "does not fit"),
         ('"hls"', '"gpu"', "no target is called gpu"),
         ("float32", "real", "damaged"),
+        ('"name": "x"', '"name": []', "'name' has the wrong type"),
+        (r'"layout": \[', '"layout": [[0, 1000000000000], ', "a layout is too long"),
         ('"format_version": 2', '"format_version": 99', "newer dfc"),
     ],
 )

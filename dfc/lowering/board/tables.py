@@ -40,7 +40,11 @@ def literal(value: object, python: bool) -> str:
     if isinstance(value, bool):
         return str(value) if python else str(value).lower()
     if isinstance(value, str):
-        return ascii(value) if python and not value.isascii() else json.dumps(value)
+        if python:
+            return json.dumps(value) if value.isascii() else ascii(value)
+        # Octal escapes give UTF-8 whatever the compiler's character set. `?` could start a trigraph.
+        plain = (chr(b) if 32 <= b < 127 and chr(b) not in '"\\?' else f"\\{b:03o}" for b in value.encode())
+        return f'"{"".join(plain)}"'
     if is_dataclass(value):
         inner = ", ".join(literal(item, python) for item in vars(value).values())
         return f"{type(value).__name__}({inner})" if python else f"{{{inner}}}"
