@@ -10,6 +10,14 @@
 #include <stdlib.h>
 #include <ucontext.h>
 
+// The address sanitizer must be told of each change of stack.
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#else
+#define __sanitizer_start_switch_fiber(...)
+#define __sanitizer_finish_switch_fiber(...)
+#endif
+
 namespace dfc::emu {
 
 uint64_t vector_ops = 0;
@@ -24,6 +32,7 @@ struct Fibre {
     size_t depth;
     Fibre *next_ready, *next;
     char* stack;
+    void* sanitizer_frames;
     jmp_buf context;
 };
 
@@ -35,6 +44,8 @@ constexpr size_t kStackBytes = 8 << 20;  // only the pages that are touched take
 Fibre *fibres, **spare = &fibres;
 Fibre *running, *first_ready, *last_ready;
 jmp_buf scheduler;
+const void* scheduler_stack;
+size_t scheduler_bytes;
 
 void make_ready(Fibre* fibre) {
     fibre->next_ready = nullptr;
@@ -42,16 +53,31 @@ void make_ready(Fibre* fibre) {
     last_ready = fibre;
 }
 
+void suspend() {
+    if (!_setjmp(running->context)) {
+        __sanitizer_start_switch_fiber(running->finished ? nullptr : &running->sanitizer_frames, scheduler_stack,
+                                       scheduler_bytes);
+        _longjmp(scheduler, 1);
+    }
+    __sanitizer_finish_switch_fiber(running->sanitizer_frames, nullptr, nullptr);
+}
+
 void enter() {
+    __sanitizer_finish_switch_fiber(nullptr, &scheduler_stack, &scheduler_bytes);
     running->body(running->argument);
     running->finished = true;
-    _longjmp(scheduler, 1);
+    suspend();
 }
 
 // Only the first entry uses ucontext, which makes a system call. Later switches do not.
 __attribute__((noinline)) void resume(Fibre* fibre) {
     running = fibre;
-    if (_setjmp(scheduler)) return;
+    static void* sanitizer_frames;
+    if (_setjmp(scheduler)) {
+        __sanitizer_finish_switch_fiber(sanitizer_frames, nullptr, nullptr);
+        return;
+    }
+    __sanitizer_start_switch_fiber(&sanitizer_frames, fibre->stack, kStackBytes);
     if (fibre->started) _longjmp(fibre->context, 1);
     fibre->started = true;
     static ucontext_t context;
@@ -93,12 +119,12 @@ void Channel::wait(bool to_write, size_t depth) {
     running->blocked_on = this;
     running->to_write = to_write;
     running->depth = depth;
-    if (!_setjmp(running->context)) _longjmp(scheduler, 1);
+    suspend();
 }
 
 void pause_fibre() {
     make_ready(running);
-    if (!_setjmp(running->context)) _longjmp(scheduler, 1);
+    suspend();
 }
 
 void Channel::wake_waiter() {
