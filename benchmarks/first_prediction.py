@@ -57,7 +57,7 @@ def hls4ml_gru(model):
     layer |= dict.fromkeys(("return_sequences", "return_state", "time_major"), False)
     layer |= {"weight_data": w.T, "recurrent_weight_data": r.T}
     layer["bias_data"], layer["recurrent_bias_data"] = np.split(b, 2)
-    config = hls4ml.utils.create_config(backend="Vitis")
+    config = hls4ml.utils.config.create_config(backend="Vitis")
     config["HLSConfig"] = {"Model": {"Precision": "fixed<16,6>", "ReuseFactor": 1}}
     source = {"name": "x", "class_name": "InputLayer", "input_shape": [steps, inputs]}
     return hls4ml.model.ModelGraph.from_layer_list(config, [source, layer])

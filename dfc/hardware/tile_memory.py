@@ -1,9 +1,9 @@
 """Allocates the data memories of an AI Engine array."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from random import Random
 from typing import NamedTuple
 
@@ -91,43 +91,75 @@ def _mask(offset: int, size: int) -> int:
     return (2 << (offset + size - 1) // BANK_BYTES) - (1 << offset // BANK_BYTES)
 
 
+def _enemies(count: int, rivals: _Rivals) -> list[dict[int, int]]:
+    """For each region, the cycles that it loses beside each other one."""
+    enemies = [dict[int, int]() for _ in range(count)]
+    for a, b, cycles in rivals:
+        enemies[a][b] = enemies[b][a] = enemies[a].get(b, 0) + cycles
+    return enemies
+
+
 def _greedy(
     sizes: Sequence[int], pins: dict[int, int], order: Sequence[int], rivals: _Rivals, spread: bool
 ) -> list[int] | None:
-    offsets = dict(pins)
-    for n in order:
-        size, taken = sizes[n], [(offset, offset + sizes[other]) for other, offset in offsets.items()]
-        starts = sorted({*range(0, MEMORY_BYTES, BANK_BYTES), *(end for _, end in taken)})
-        free = [at for at in starts if at + size <= MEMORY_BYTES and all(at + size <= a or at >= b for a, b in taken)]
-        if not free:
+    offsets, masks, gaps = dict[int, int](), dict[int, int](), [(0, MEMORY_BYTES)]
+    enemies = _enemies(len(sizes), rivals)
+    for n in (*pins, *order):
+        size, free = sizes[n], dict[int, int]()  # the first start for each set of banks
+        for start, end in gaps:
+            for at in (start, *range(start - start % BANK_BYTES + BANK_BYTES, end, BANK_BYTES)):
+                if at + size <= end:
+                    free.setdefault(_mask(at, size), at)
+        if not free and n not in pins:
             return None
         # Bytes in the same bank settle ties, as a guess at the conflicts with DMA.
-        against = Counter({other: sizes[other] / MEMORY_BYTES for other in offsets})
-        for a, b, cycles in rivals:
-            against[a + b - n] += cycles * (n in (a, b))
-        masks = [(_mask(offset, sizes[other]), against[other]) for other, offset in offsets.items() if spread]
-        offsets[n] = min(free, key=lambda at: sum(cost for mask, cost in masks if mask & _mask(at, size)))
+        costs = [
+            (mask, sizes[other] / MEMORY_BYTES + enemies[n].get(other, 0)) for other, mask in masks.items() if spread
+        ]
+        at = pins[n] if n in pins else free[min(free, key=lambda own: sum([c for mask, c in costs if mask & own]))]
+        offsets[n], masks[n] = at, _mask(at, size)
+        gaps = [
+            (a, b) for start, end in gaps for a, b in ((start, min(end, at)), (max(start, at + size), end)) if a < b
+        ]
     return [offsets[n] for n in range(len(sizes))]
 
 
 def _by_order(sizes: Sequence[int], order: Sequence[int], rivals: _Rivals) -> Layout:
     """For a crowded memory: end to end, with the spare bytes used to keep rivals apart, in the best order found."""
-    enemies = [{a + b - n for a, b, _ in rivals if n in (a, b)} for n in range(len(sizes))]
+    enemies, room = _enemies(len(sizes), rivals), MEMORY_BYTES - sum(sizes)
+    hostile, inevitable = [set(each) for each in enemies], sum(cycles for a, b, cycles in rivals if a == b)
 
-    def laid(order: Sequence[int]) -> Layout:
-        offsets, end, spare, in_bank = [0] * len(sizes), 0, MEMORY_BYTES - sum(sizes), set[int]()
+    def laid(order: Sequence[int], most: float) -> Layout:
+        """Gives up once more than `most` cycles are lost."""
+        offsets, end, spare, in_bank, lost = [0] * len(sizes), 0, room, set[int](), inevitable
         for n in order:
             gap = -end % BANK_BYTES
-            if gap <= spare and (not gap or not in_bank.isdisjoint(enemies[n])):
-                end, spare, in_bank = end + gap, spare - gap, set[int]()
-            in_bank = {n} if end // BANK_BYTES < (end + sizes[n] - 1) // BANK_BYTES else in_bank | {n}
+            if not gap:
+                in_bank.clear()
+            elif met := hostile[n] & in_bank:
+                if gap <= spare:
+                    end, spare, gap = end + gap, spare - gap, 0
+                    in_bank.clear()
+                elif (lost := lost + sum(map(enemies[n].__getitem__, met))) > most:
+                    break
+            if sizes[n] > (gap or BANK_BYTES):
+                in_bank.clear()
+            in_bank.add(n)
             offsets[n], end = end, end + sizes[n]
-        return Layout(_lost(sizes, offsets, rivals), offsets)
+        return Layout(lost, offsets)
 
-    best, random, order = laid(order), Random(0), list(order)
-    for _ in range(min(6 * len(order) ** 2, _MOST_ORDERS)):
+    best, order = laid(order, float("inf")), list(order)
+    for to, taken in _moves(len(order)):
+        if not best.lost:
+            break
         other = list(order)
-        other.insert(random.randrange(len(order)), other.pop(random.randrange(len(order))))
-        if best.lost and (found := laid(other)).lost <= best.lost:
+        other.insert(to, other.pop(taken))
+        if (found := laid(other, best.lost)).lost <= best.lost:
             best, order = found, other
     return best
+
+
+@cache
+def _moves(count: int) -> list[tuple[int, int]]:
+    draw = Random(0).randrange
+    return [(draw(count), draw(count)) for _ in range(min(6 * count**2, _MOST_ORDERS))]

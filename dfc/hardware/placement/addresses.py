@@ -1,10 +1,13 @@
 """Gives the regions of a floorplan their offsets, and moves a region next door if that frees a bank."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from dfc.hardware.placement.floorplan import Floorplan
 from dfc.hardware.tile_memory import Layout, Region, arrange
 from dfc.support.errors import FitError
+
+_MOST_TRIED = 20
+"""Of one tile's regions. Each try lays the whole tile out again, so trying all would take quadratic time."""
 
 
 class _Banks:
@@ -15,9 +18,12 @@ class _Banks:
         for net in filter(plan.is_shared, plan.netlist.shareable):
             for halves in net.halves.values():
                 self.kept |= zip(halves, plan.loads[halves[0]].regions, strict=True)
+        self._at_stake = Counter[Region]()
         for core in plan.netlist.cores:
             for first, second, cycles in core.rivals:
                 self._rivals[self.kept[first]].append((self.kept[second], cycles))
+                for region in (first, second):
+                    self._at_stake[self.kept[region]] += cycles
 
     def layout(self, tile: int) -> tuple[list[Region], Layout | None]:
         regions = [region for load in self._packing.loads[tile] for region in load.regions]
@@ -31,12 +37,15 @@ class _Banks:
 
     def relieve(self, tile: int) -> None:
         packing = self._packing
-        for load in list(packing.loads[tile]) if self._lost(tile) else ():
+        loads = list(packing.loads[tile]) if self._lost(tile) else []
+        if len(loads) > _MOST_TRIED:
+            loads.sort(key=lambda load: -sum(self._at_stake[region] for region in load.regions))
+        for load in loads[:_MOST_TRIED]:
             for other in load.choices:
                 if other != tile and packing.is_open(other) and packing.fits(load, other) and self._lost(tile):
                     mark, before = len(packing.journal), self._lost(tile, other)
                     packing.move(load, other)
-                    if self._lost(tile, other) < before:
+                    if self._lost(tile) < before and self._lost(tile, other) < before:
                         break
                     packing.undo(mark)
 
