@@ -1,6 +1,8 @@
 """Makes and runs the named pipelines."""
 
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, replace
 
 from xdsl.dialects.builtin import ModuleOp
@@ -13,6 +15,8 @@ from dfc.dialects.verify import verify_parsed
 from dfc.hardware.target import Target
 from dfc.passes import PASSES, PIPELINES
 from dfc.support.errors import DfcError, SourceError
+
+_DEEPEST = 10_000
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,17 @@ def inserted(passes: Sequence[ModulePass], insertions: Sequence[Insertion]) -> l
     return [step for _, step in sorted([*enumerate(passes), *extra], key=lambda pair: pair[0])]
 
 
+@contextmanager
+def _deep_recursion() -> Generator[None]:
+    """Passes recurse through expressions, and some dozens of fused activations outgrow Python's usual limit."""
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual, _DEEPEST))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(usual)
+
+
 def run(module: ModuleOp, passes: Sequence[ModulePass], before: Callable[[str], None] | None = None) -> None:
     context = make_context()
     for n, step in enumerate(passes):
@@ -96,7 +111,8 @@ def run(module: ModuleOp, passes: Sequence[ModulePass], before: Callable[[str], 
         if before is not None:
             before(step.name)
         if step.name in PASSES:
-            step.apply(context, module)
+            with _deep_recursion():
+                step.apply(context, module)
             continue
         # Our passes take valid IR for granted, so what a caller's pass leaves is checked, unless it is for dfc-import.
         try:

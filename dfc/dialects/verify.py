@@ -12,7 +12,7 @@ from dfc.dialects.common import ELEMENT_TYPES, dtype_of, ops_in, require, shape_
 from dfc.dialects.flow_rules import check_host, check_padding
 from dfc.dialects.locations import blaming
 from dfc.dialects.training_rules import check_training
-from dfc.support.limits import check_shape
+from dfc.support.limits import MAX_CHAIN, check_count, check_shape
 
 
 def verify_parsed(module: ModuleOp) -> None:
@@ -36,6 +36,15 @@ def _verify_forms(module: ModuleOp) -> None:
             arguments = (value for region in op.regions for block in region.blocks for value in block.args)
             for value in (*op.results, *arguments):
                 _check_type(value.type)
+            if isinstance(op, la.GenericOp):
+                check_count(_longest_chain(op.body.block), MAX_CHAIN, "its body has a chain of {} operations")
+
+
+def _longest_chain(block: Block) -> int:
+    depths: dict[SSAValue, int] = {}
+    for op in block.ops:
+        depths.update(dict.fromkeys(op.results, 1 + max((depths.get(value, 0) for value in op.operands), default=0)))
+    return max(depths.values(), default=0)
 
 
 def _check_type(kind: Attribute) -> None:

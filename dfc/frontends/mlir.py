@@ -3,6 +3,7 @@
 import re
 import struct
 from bisect import bisect_right
+from io import BytesIO, TextIOWrapper
 from itertools import islice
 from math import prod
 from typing import Any
@@ -15,6 +16,7 @@ from xdsl.utils.exceptions import DiagnosticException, ParseError
 from dfc.dialects import make_context
 from dfc.dialects.budget import Budget
 from dfc.dialects.locations import at_line, describe
+from dfc.dialects.parsing import TextParser
 from dfc.dialects.verify import verify_parsed
 from dfc.passes.upstream import import_upstream
 from dfc.support.errors import SourceError
@@ -23,7 +25,7 @@ from dfc.support.limits import MAX_FOLDED, MAX_OPS, check_count
 _DEFINITION = re.compile(r"^[ \t]*%", re.MULTILINE)
 
 
-class _LocatingParser(Parser):
+class _LocatingParser(TextParser):
     class _TensorLiteralElement(Parser._TensorLiteralElement):  # pyright: ignore
         def to_float(self, parser: AttrParser) -> float:
             """In `dense<0xFF800000>`, MLIR means a bit pattern, which xDSL would read as a large number."""
@@ -96,7 +98,7 @@ class _LocatingParser(Parser):
 
 def parse_mlir(content: bytes, file: str, first_line: int = 1) -> ModuleOp:
     try:
-        parser = _LocatingParser(content.decode("utf-8-sig"), file, first_line)
+        parser = _LocatingParser(TextIOWrapper(BytesIO(content), "utf-8-sig").read(), file, first_line)
     except UnicodeDecodeError as error:
         raise SourceError(f"not UTF-8 text (byte {error.start})", file) from None
     try:

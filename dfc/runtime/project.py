@@ -74,14 +74,14 @@ class Project:
 
     @cached_property
     def _preparation(self) -> "ModuleOp":
-        from xdsl.parser import Parser
         from xdsl.utils.exceptions import DiagnosticException, ParseError
 
         from dfc.dialects import la, make_context
         from dfc.dialects.common import ops_in, shape_of
+        from dfc.dialects.parsing import TextParser
 
         try:
-            module = Parser(make_context(), self.files[PREPARE].decode("utf-8-sig")).parse_module()
+            module = TextParser(make_context(), self.files[PREPARE].decode("utf-8-sig")).parse_module()
         except (KeyError, ValueError, ParseError, DiagnosticException):
             raise ProjectError("missing or damaged; compile the project again", PREPARE) from None
         manifest, block = self.manifest, module.body.block

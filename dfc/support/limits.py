@@ -9,6 +9,8 @@ MAX_ELEMENTS = 1 << 26
 """Elements in one tensor, and iterations in one loop nest."""
 MAX_RANK = 16
 MAX_OPS = 20_000
+MAX_CHAIN = 200
+"""Operations of one `la.generic` that each use the one before."""
 MAX_TOTAL_ELEMENTS = 1 << 29
 MAX_CONSTANT_ELEMENTS = 1 << 26
 """In all of a program's constants, params and index tables, which its reader holds in memory."""

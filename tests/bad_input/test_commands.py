@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from frontends.onnx_models import model, renamed
 import dfc
 from dfc.lowering.board.tables import literal
 from dfc.tools.main import main
+from dfc.tools.opt import main as opt
 
 COMPILE = "compile gain.dfc --target hls -o"
 RUN = "run project --output out.npz --input"
@@ -74,6 +76,16 @@ def test_names_stay_text(target):
             assert b"[z]<script>" not in content
         elif not path.endswith((".json", ".onnx", ".mlir", "design.py", "design.cpp")):  # those quote it
             assert not any(part in content for part in (b'*/"', b"$(shell x)", b"`y`[z]", b"[z]<script>")), path
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_accents_survive_printed_ir_and_a_reload(tmp_path, form):
+    x, w, y = (normalize(form, name) for name in ("entrée", "重", "größe"))
+    source, printed = tmp_path / "é.dfc", tmp_path / "é.mlir"
+    source.write_text(f"input {x}: f32[2]\nparam {w} = [1, 2]\noutput {y} = {x} * {w}", "utf-8")
+    assert opt([str(source), "--print-debuginfo", "-o", str(printed)]) == 0
+    printed.write_bytes(b"\xef\xbb\xbf// old line ends\r" + printed.read_bytes().replace(b"\n", b"\r"))
+    assert dfc.compile(printed, target="hls").run({x: [[5, 6]]}, {w: [3, 4]})[y].tolist() == [[15, 24]]
 
 
 def test_a_name_in_a_cpp_string():

@@ -43,6 +43,27 @@ def test_an_update_written_by_hand(target):
     assert "w after a batch" in dfc.verify(INPUTS / "update.mlir", target=target).errors
 
 
+def chained(tmp_path, function, kind, length):
+    chain = "".join(f'%a{n + 1} = la.map "{function}"(%a{n}) : ({kind}) -> {kind}\n' for n in range(length))
+    body, pair = f"{{ ^bb0(%a0: {kind}): {chain} la.yield %a{length} : {kind} }}", f"tensor<2x{kind}>"
+    nest = f'%y = la.generic "g" [2] "i"(%x) : ({pair}) -> {pair} {body}'
+    return written(tmp_path, f'%x = la.input "x" : {pair} {nest} la.output "y" %y : {pair}')
+
+
+@pytest.mark.parametrize(("function", "kind", "length"), [("neg", "i32", 200), ("tanh", "f32", 80)])
+def test_a_long_chain(tmp_path, function, kind, length):
+    expected = x = np.array([[3, -1]])
+    for _ in range(length):
+        expected = {"neg": np.negative, "tanh": np.tanh}[function](expected)
+    design = dfc.compile(chained(tmp_path, function, kind, length), target="hls", goal="area")
+    np.testing.assert_allclose(design.run({"x": x})["y"], expected, rtol=1e-4)
+
+
+def test_a_chain_past_the_limit(tmp_path):
+    with pytest.raises(dfc.SourceError, match="a chain of 201 operations; the limit is 200"):
+        dfc.load(chained(tmp_path, "neg", "i32", 201))
+
+
 PAIR = "tensor<2xf32>"
 MISUSES = {
     ("la.next %sum = %more", "la.next %sum = %step"): "must depend on its present one",
