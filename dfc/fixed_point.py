@@ -17,7 +17,7 @@ from dfc.passes.quantise import to_fixed_point
 from dfc.runtime.data import check_names, converted, read_arrays
 from dfc.runtime.manifest import Tensor
 from dfc.support.arrays import Array
-from dfc.support.errors import DfcError, ProjectError, SourceError
+from dfc.support.errors import DfcError, ProjectError, SourceError, in_place
 from dfc.support.host_types import host_shape, to_words
 
 Samples: TypeAlias = "str | PathLike[str] | Mapping[str, ArrayLike]"
@@ -36,11 +36,8 @@ def apply(module: ModuleOp, target: str, bits: int | None, calibrate: "Samples |
         raise DfcError("--bits cannot go with --train, which needs float32; train first, then compile the result")
     if stream.tasks_of(module):
         raise SourceError("--bits needs a program that is not yet tiled, and whose lengths are fixed")
-    try:
+    with in_place("calibration samples" if isinstance(calibrate, Mapping) else calibrate):
         samples = _samples(module, calibrate)
-    except ProjectError as error:
-        place = "calibration samples" if isinstance(calibrate, Mapping) else str(calibrate)
-        raise ProjectError(error.message, error.place or place) from None
     pipelines.run(module, pipelines.named("dfc-prepare"))
     return to_fixed_point(module, bits, samples)
 

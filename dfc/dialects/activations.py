@@ -11,9 +11,9 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
 from dfc.dialects.common import require
+from dfc.support.arrays import LARGEST_FLOAT
 
 T = TypeVar("T")
-_LARGEST = float(np.finfo(np.float32).max)
 
 
 class _Formula(Protocol):
@@ -67,7 +67,7 @@ class Activation:
         require(self.name in _FORMULAS, f"unknown activation '{self.name}'; choose from {', '.join(_FORMULAS)}")
         wanted = PARAMETERS[self.name]
         require(len(self.parameters) == len(wanted), f"{self.name} takes {' and '.join(wanted) or 'no parameters'}")
-        require(all(abs(value) <= _LARGEST for value in self.parameters), f"{self.name} needs finite parameters")
+        require(all(abs(value) <= LARGEST_FLOAT for value in self.parameters), f"{self.name} needs finite parameters")
 
     def apply(self, call: Callable[..., T], x: T) -> T:
         """`call(function, *operands)` applies one of the element-wise functions."""

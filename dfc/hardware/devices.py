@@ -64,9 +64,6 @@ class AieArray:
     def holds(self, tile: Tile) -> bool:
         return 0 <= tile[0] < self.columns and 0 <= tile[1] < self.rows
 
-    def cascade_successor(self, tile: Tile) -> Tile:
-        return tile[0] + (-1 if tile[1] % 2 else 1), tile[1]
-
     def memories(self, core: Tile) -> list[Tile]:
         """The tiles whose memory `core` can address, its own first."""
         column, row = core

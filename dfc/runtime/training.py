@@ -11,7 +11,7 @@ from dfc.hardware.devices import LANES
 from dfc.runtime.data import check_names, converted
 from dfc.runtime.manifest import WHOLE_PARAM, Block, Port, Tensor
 from dfc.runtime.session import CALL, WORDS_AT_ONCE, Progress, Session
-from dfc.support.arrays import Array
+from dfc.support.arrays import LARGEST_FLOAT, Array
 from dfc.support.errors import DfcError, ProjectError
 from dfc.support.host_types import from_words, word_shape
 from dfc.support.training import LARGEST_BATCH, Mode, command_beat
@@ -49,7 +49,7 @@ class TrainingSession(Session):
         size = count if batch_size is None else batch_size
         if size < 1 or min(size, count) > LARGEST_BATCH:
             raise DfcError(f"a batch has from 1 to {LARGEST_BATCH:,} samples, not {size:,}")
-        if not abs(rate) <= np.finfo(np.float32).max:
+        if not abs(rate) <= LARGEST_FLOAT:
             raise DfcError(f"the learning rate must be a finite float32, not {rate}")
         losses: list[float] = []
         for start in range(0, count, size):

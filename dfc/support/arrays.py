@@ -11,6 +11,7 @@ Shape = tuple[int, ...]
 
 PAD = -1
 """In a table of element numbers: a position that holds nothing."""
+LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
 def ceil_div(a: int, b: int) -> int:

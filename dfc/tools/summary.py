@@ -24,7 +24,7 @@ def summary(report: Mapping[str, Any]) -> str:
     for name in ("latency", "interval"):
         cycles = report[f"{name}_cycles"]
         distance = f"; {floor[f'{name}_ratio']:g} x the floor of {floor[f'{name}_cycles']:,}" if floor else ""
-        lines.append(f"  {name:<11} {cycles:,} cycles ({duration(cycles, clock)}){distance}")
+        lines.append(f"  {name:<11} {counted(cycles, 'cycles')} ({duration(cycles, clock)}){distance}")
     if "samples_per_second" in report:
         block = counted(report["samples_per_invocation"], "samples")
         lines.append(f"  rate        {rate(report['samples_per_second'])} samples a second, at {block} an invocation")
@@ -42,7 +42,7 @@ def summary(report: Mapping[str, Any]) -> str:
     source = next((task["source"] for task in report["tasks"] if task["name"] == limit["name"]), None)
     where = f"{'through ' * (limit['kind'] == 'recurrence')}{limit['name']}{f' ({source})' if source else ''}"
     lines.append(f"  resources   {', '.join(used)}")
-    lines.append(f"  bottleneck  {limit['kind']} {where}, busy for {limit['busy_cycles']:,} cycles")
+    lines.append(f"  bottleneck  {limit['kind']} {where}, busy for {counted(limit['busy_cycles'], 'cycles')}")
     return "\n".join(lines)
 
 

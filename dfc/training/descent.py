@@ -17,7 +17,7 @@ from dfc.runtime.folder import write_file
 from dfc.runtime.project import Project
 from dfc.runtime.session import Session
 from dfc.runtime.training import checked_samples
-from dfc.support.arrays import Array
+from dfc.support.arrays import LARGEST_FLOAT, Array
 from dfc.support.errors import ProjectError, TrainingError
 from dfc.support.training import SOURCE_MODEL, is_choice
 from dfc.training.subnetworks import one_hot, subnetwork, widened
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 _SAMPLES_AT_ONCE = 2048
 """Few enough that progress shows, and that a run which diverges stops soon."""
-_LARGEST_RATE = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -125,7 +124,7 @@ def _check_numbers(epochs: object, batch_size: object, rate: float, seed: object
     for what, value, least in (("number of epochs", epochs, 1), ("batch size", batch_size, 1), ("seed", seed or 0, 0)):
         if not isinstance(value, Integral) or int(value) < least:
             raise TrainingError(f"the {what} must be a whole number from {least} up, not {value}")
-    if not 0 <= rate <= _LARGEST_RATE:
+    if not 0 <= rate <= LARGEST_FLOAT:
         raise TrainingError(f"the learning rate must be finite and not negative, not {rate}")
 
 

@@ -10,7 +10,7 @@ from onnx import TensorProto
 from dfc.dialects.common import F32
 from dfc.frontends.onnx.file import array_of
 from dfc.frontends.onnx.node import Node, Value, dtype_of_value, handles, like, on_device, shape_of_value
-from dfc.support.arrays import Array
+from dfc.support.arrays import Array, ceil_div
 from dfc.support.errors import SourceError
 from dfc.support.limits import MAX_FOLDED, check_count, check_shape
 
@@ -133,7 +133,7 @@ def _taken(node: Node, positions: Array, axis: int) -> Value:
 def _split(node: Node) -> Sequence[Value]:
     axis = node.axis(node.attribute("axis", 0))
     extent, count = node.shape(0)[axis], node.attribute("num_outputs", len(node.proto.output))
-    share = -(-extent // count)
+    share = ceil_div(extent, count)
     sizes = node.integers(1, "split") or [share] * (count - 1) + [extent - share * (count - 1)]
     if sum(sizes) != extent or min(sizes) < 0 or len(sizes) != len(node.proto.output):
         raise SourceError(f"sizes {sizes} do not split {extent} elements into {len(node.proto.output)} outputs")

@@ -7,10 +7,10 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from dfc.frontends.onnx.node import Node, Value, Whole, handles
+from dfc.support.arrays import LARGEST_FLOAT
 
 _KINDS = {"ReduceMax": "maximum", "ReduceMin": "minimum", "ReduceProd": "product"}
 _SUMS = ("Sum", "Mean", "L1", "L2", "SumSquare", "LogSum", "LogSumExp")
-_LARGEST = float(np.finfo(np.float32).max)
 
 
 def _kept(node: Node, value: SSAValue, axes: Sequence[int]) -> SSAValue:
@@ -24,7 +24,7 @@ def _reduce(node: Node) -> Value:
     axes = sorted({node.axis(axis) for axis in node.integers(1, "axes") or everything})
     if name == "LogSumExp":
         # An infinite peak would make NaN of a row that is wholly masked.
-        peak = b.map("min", b.map("max", b.reduce("maximum", x, axes), -_LARGEST), _LARGEST)
+        peak = b.map("min", b.map("max", b.reduce("maximum", x, axes), -LARGEST_FLOAT), LARGEST_FLOAT)
         total = b.reduce("sum", b.map("exp", b.map("sub", x, _kept(node, peak, axes))), axes)
         result = b.map("add", b.map("log", total), peak)
     else:

@@ -22,7 +22,7 @@ from dfc.lowering.hls.process import axis_type
 from dfc.runtime.manifest import Manifest
 from dfc.runtime.stamps import STAMPS_VERSION
 from dfc.runtime.timing import values_needed
-from dfc.support.arrays import ceil_div
+from dfc.support.arrays import ceil_div, next_power_of_two
 from dfc.support.names import inert
 
 _PLATFORMS = {
@@ -94,7 +94,7 @@ def _dues(manifest: Manifest, movers: Movers) -> dict[str, Dues]:
             values, needs = values_needed(manifest)
         for tap in mover.taps:
             beats = np.maximum.accumulate(needs[tap.keys].reshape(tap.beats, -1).max(1))
-            group = 1 << (ceil_div(tap.beats, _MOST_DUES) - 1).bit_length()
+            group = next_power_of_two(ceil_div(tap.beats, _MOST_DUES))
             dues[tap.name] = Dues(values, group, np.maximum.reduceat(beats, np.arange(0, tap.beats, group)))
     return dues
 

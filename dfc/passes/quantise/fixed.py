@@ -14,7 +14,7 @@ from dfc.passes.quantise.integers import WORD, Integers, NotInteger
 from dfc.support.arrays import Array
 from dfc.support.integers import Range
 
-_FLOAT_BITS = 24
+FLOAT_BITS = 24
 _WIDEST_OPERAND = 48
 _GUARD_BITS = 4
 
@@ -85,7 +85,7 @@ class Arithmetic:
 
     def __init__(self, integers: Integers, bits: int | None) -> None:
         self.integers, self.bits = integers, bits
-        self._precision = _FLOAT_BITS if bits is None else bits + 2
+        self._precision = FLOAT_BITS if bits is None else bits + 2
         self._tolerance = 2.0 ** (1 - self._precision)
 
     def held(self, value: Fixed) -> Range:
@@ -149,7 +149,7 @@ class Arithmetic:
         ratios = [(each / scale)[np.isfinite(each / scale)] for each in scales]
         if self.bits is not None and not all(is_whole(np.log2(ratio)) for ratio in ratios):
             return self.integers.spread(max(step_for(finest, 2), coarsest))  # then powers of two need only a shift
-        places = fraction_bits([number / scale for number in numbers], most, 2.0 ** (1 - _FLOAT_BITS))
+        places = fraction_bits([number / scale for number in numbers], most, 2.0 ** (1 - FLOAT_BITS))
         return self.integers.spread(np.maximum(scale / 2.0 ** (most if places is None else places), coarsest))
 
     def plain(self, value: Number) -> Fixed:
@@ -205,8 +205,8 @@ class Arithmetic:
     def word(self, value: Fixed) -> Fixed:
         """Fit to be stored: an i32 with no limits left to apply, and a scale that is nowhere zero."""
         # With a scale such as 3/4, the offset is no float32 number of steps, though a finer grid holds both.
-        thirds = fraction_bits([value.scale, value.offset], _FLOAT_BITS // 2) is not None and value.scale.all()
-        thirds = thirds and fraction_bits([value.offset / value.scale], _FLOAT_BITS) is None
+        thirds = fraction_bits([value.scale, value.offset], FLOAT_BITS // 2) is not None and value.scale.all()
+        thirds = thirds and fraction_bits([value.offset / value.scale], FLOAT_BITS) is None
         value = self.plain(value) if value.is_clipped or not value.scale.all() or thirds else value
         if value.q.reduces and is_whole(value.offset / value.scale):  # the offset costs nothing as the sum's start
             value = Fixed(self.integers.op("add", value.q, value.offset / value.scale), value.scale)

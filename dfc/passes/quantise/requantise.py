@@ -3,7 +3,7 @@
 import numpy as np
 
 from dfc.analysis.expression import Expr
-from dfc.passes.quantise.fixed import Arithmetic, Fixed, fraction_bits, is_whole
+from dfc.passes.quantise.fixed import FLOAT_BITS, Arithmetic, Fixed, fraction_bits, is_whole
 from dfc.passes.quantise.integers import Integers
 from dfc.support.arrays import Array
 from dfc.support.integers import Range
@@ -12,7 +12,6 @@ from dfc.support.rounding import ROUNDINGS
 _CHEAP_THRESHOLDS, _MOST_THRESHOLDS = 7, 15
 _MOST_SEARCHED = 1 << 20
 """Thresholds, over all channels."""
-_FLOAT_BITS = 24
 
 
 def requantise(arithmetic: Arithmetic, value: Fixed, rounding: str) -> Fixed:
@@ -20,11 +19,11 @@ def requantise(arithmetic: Arithmetic, value: Fixed, rounding: str) -> Fixed:
     places = fraction_bits([value.scale, value.offset], 30)
     reach = held.magnitude * np.abs(value.scale).max() + np.abs(value.offset).max()
     shifts = (np.frexp(value.scale)[0] == 0.5).all() and is_whole(value.offset / value.scale)
-    if places is None or rounding == "bipolar" or not (shifts or reach * 2.0**places <= 2**_FLOAT_BITS):
+    if places is None or rounding == "bipolar" or not (shifts or reach * 2.0**places <= 2**FLOAT_BITS):
         # The program's float32 operations round, so follow them step by step.
         if (exact := _Steps(integers, value, rounding).expression()) is not None:
             return Fixed(exact)
-        places = max(_FLOAT_BITS - 2 - int(max(map(abs, arithmetic.extremes(value)))).bit_length(), 2)
+        places = max(FLOAT_BITS - 2 - int(max(map(abs, arithmetic.extremes(value)))).bit_length(), 2)
     if rounding == "bipolar":
         return Fixed(integers.op("if_less", arithmetic.scaled(value, np.asarray(2.0**-places)), 0, -1, 1))
     return Fixed(_shifted(arithmetic, value, places, rounding))
@@ -88,7 +87,7 @@ class _Steps:
 
     def expression(self) -> Expr | None:
         low, high = self._least.min(), self._most.max()
-        if not (high - low + 1) * self._least.size <= _MOST_SEARCHED or max(-low, high) >= 2**_FLOAT_BITS:
+        if not (high - low + 1) * self._least.size <= _MOST_SEARCHED or max(-low, high) >= 2**FLOAT_BITS:
             return None
         levels = np.array([-1, 1]) if self._bipolar else np.arange(int(low), max(int(high), int(low) + 1) + 1)
         levels = levels.reshape(-1, *(1,) * self._signs.ndim)
