@@ -11,7 +11,7 @@ AIE = {"target": "aie", "goal": "throughput", "max_tiles": 8}
 def rows():
     yield "Model", "Options, with `--train`", "Latency", "Interval", "Tiles or area", "Published"
     for sizes, options, published in [
-        ([16, 128, 16], HLS | {"max_interval": 40}, "2,361 forward and 13,141 backward, on two float lanes (Wendt)"),
+        ([16, 128, 16], HLS | {"max_interval": 40}, "2,361 to infer and 13,141 to train on a sample (Wendt)"),
         ([16, 64, 64, 64, 16], HLS | {"max_interval": 120}, ""),
         ([16, 128, 16], AIE, "one core's multipliers allow 1,280"),
     ]:
