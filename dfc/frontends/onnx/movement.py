@@ -60,7 +60,9 @@ def _size(node: Node) -> Value:
 
 @handles("ConstantOfShape", constants=True)
 def _constant_of_shape(node: Node) -> Value:
-    tensor: TensorProto | None = node.attribute("value")
+    tensor = node.attribute("value")
+    if not isinstance(tensor, TensorProto | None):
+        raise SourceError("attribute 'value' must be a tensor")
     fill = np.zeros((), F32) if tensor is None else array_of(tensor).reshape(())
     return np.broadcast_to(fill, _checked(node.static(0).tolist()))
 
