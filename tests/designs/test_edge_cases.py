@@ -50,3 +50,10 @@ def test_a_state_passes_through_and_around_a_loop_that_only_moves_items():
     inputs = {"x": np.random.default_rng(0).standard_normal((4, 9)).astype(np.float32)}
     got = dfc.compile(b.module, target="hls").run(inputs)
     np.testing.assert_allclose(got["y"], interpret(b.module, inputs)["y"], atol=1e-5)
+
+
+def test_a_sum_of_roots_and_logarithms(tmp_path):
+    text = "input x: f32[11]\noutput roots = sum(sqrt(x))\noutput largest = max(log(x))\n"
+    x = np.random.default_rng(0).uniform(0.1, 9, (2, 11)).astype(np.float32)
+    got = dfc.compile(source(tmp_path, text), target="aie").run({"x": x})
+    np.testing.assert_allclose([got["roots"], got["largest"]], [np.sqrt(x).sum(1), np.log(x).max(1)], rtol=1e-5)

@@ -243,7 +243,7 @@ class RandomSource(Dice):
         if kind == "axpy":
             return self.let(f"axpy({alpha}, {x}, {self.operand(*batch, n)})")
         if kind == "rot":
-            self.pool += self.let(f"rot({x}, {self.operand(*batch, n)}, {alpha}, {beta})", 2)
+            self.pool += self.let(f"rot({x}, {self.operand(*batch, n)}, {self.operand(real=True)}, -0.6)", 2)
             return self.pool[-1]
         if kind == "ger":
             return self.let(f"ger({alpha}, {self.fitted(x, [n])}, {self.operand(m)}, {self.operand(n, m)})")

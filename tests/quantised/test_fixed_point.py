@@ -38,6 +38,7 @@ FUNCTIONS = {
     **{op: lambda net, op=op: net.node(op, "x") for op in ("Sigmoid", "Tanh", "Exp", "Softmax", "LogSoftmax")},
     **{op: lambda net, op=op: net.node(op, "x") for op in ("Elu", "Softplus", "Softsign", "Erf", "HardSigmoid")},
     **{op: lambda net, op=op: net.node(op, positive(net)) for op in ("Sqrt", "Log", "Reciprocal")},
+    "Selu of large values": lambda net: net.node("Selu", net.node("Mul", "x", 8.0)),
     "LeakyRelu": lambda net: net.node("LeakyRelu", "x", alpha=0.1),
     "Div": lambda net: net.node("Div", "x", net.node("Sub", net.node("Tanh", "x"), 1.5)),
     "BatchNorm": lambda net: net.batch_norm("x", 8),

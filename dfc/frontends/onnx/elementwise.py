@@ -160,7 +160,9 @@ def _leaky(b: Builder, x: SSAValue, alpha: float) -> SSAValue:
 
 
 def _elu(b: Builder, x: SSAValue, alpha: float, inner: float = 1) -> SSAValue:
-    return b.map("if_less", x, 0, _linear(b, b.map("exp", b.map("mul", x, inner)), alpha, -alpha), x)
+    # In fixed point, a large power in the branch that is not taken would set the scale of the result.
+    power = b.map("exp", b.map("mul", b.map("min", x, 0), inner))
+    return b.map("if_less", x, 0, _linear(b, power, alpha, -alpha), x)
 
 
 def _named(b: Builder, name: str, x: SSAValue, *parameters: float) -> SSAValue:

@@ -142,9 +142,10 @@ class Nest:
 
     @cached_property
     def _identity(self) -> Expr:
-        assert self._total is not None
-        dtype = Graph(self.core.elements).dtype(self._total)
-        return literal(REDUCTIONS[self._total.op].identity_in(dtype), dtype)
+        # As it was written: the instructions that functions expand into have no types of their own.
+        total = next(expr for expr in walk(self.compute.exprs) if expr.reduces)
+        dtype = Graph(self.core.elements).dtype(total)
+        return literal(REDUCTIONS[total.op].identity_in(dtype), dtype)
 
     def _prepare(self) -> None:
         """Pack the constants, and copy the operands that cannot be loaded as they lie."""
