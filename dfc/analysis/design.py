@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from dfc.analysis.cores import CoreTimer
 from dfc.analysis.links import HLS_DEPTH, links_of, token_cycles
@@ -42,6 +42,11 @@ def beats_at_edge(channel: stream.ChannelOp) -> int:
     """The beats that a port carries in each invocation."""
     accesses = users(channel.result, stream.Access)
     return sum(op.beats for op in accesses if isinstance(op.parent_op(), ModuleOp))
+
+
+def _carries(op: Operation) -> bool:
+    """Whether it is a state, or a loop over a sequence."""
+    return isinstance(op, kernel.ForOp) or (isinstance(op, kernel.ArrayOp) and op.is_stored and op.initial is not None)
 
 
 class DesignModel:
@@ -102,7 +107,7 @@ class DesignModel:
             self._logic[task] = process.resources
             for _ in reloadable_arrays(task):  # a loop on each side of the FIFO from the load port
                 self._logic[task] += LOOP_CONTROL + LOOP_CONTROL + fifo_cost(HLS_DEPTH, 32)
-            if process.recurrent:
+            if process.recurrent and any(map(_carries, task.walk())):
                 self.recurrent.add(task.label.data)
             return process.trace
         core = self._cores.time(task, body, trips)

@@ -40,7 +40,7 @@ def time_process(body: Sequence[Op | Loop], operators: Operators) -> ProcessTimi
     for operator, count in process.cores.items():
         cost = operators.cost(*operator)
         resources += Counter(dsp=count * cost.dsp, lut=count * cost.lut, ff=count * cost.ff)
-    return ProcessTiming(trace, resources, not flat)
+    return ProcessTiming(trace, resources, not flat or trace.cycles > loops[0].trips * loops[0].repeats)
 
 
 def _memories(body: Sequence[Op | Loop]) -> Resources:

@@ -116,6 +116,7 @@ def test_the_report_names_the_bottleneck():
     builder.next(total, following)
     builder.output("y", following)
     assert dfc.compile(builder.module, target="hls").report["bottleneck"]["kind"] == "recurrence"
+    assert dfc.compile(perceptron([16, 32, 16])[0], target="hls", max_dsp=3).report["bottleneck"]["kind"] == "task"
 
 
 def test_run_time_parameters_spill_when_a_tile_runs_out_of_locks():
