@@ -11,9 +11,9 @@ from dfc.analysis.reader import read_graph
 from dfc.dialects.verify import verify
 from dfc.hardware.target import Target
 from dfc.interpreter import interpret
-from dfc.passes.tile.blocks.blocking import Blocking, Work
-from dfc.passes.tile.blocks.bulk import find_bulk
-from dfc.passes.tile.blocks.tasks import wire
+from dfc.passes.tile.aie.blocks.blocking import Blocking, Work
+from dfc.passes.tile.aie.blocks.bulk import find_bulk
+from dfc.passes.tile.aie.blocks.tasks import wire
 from dfc.passes.tile.wiring import write_wiring
 
 AIE = Target.of(kind="aie")

@@ -22,8 +22,8 @@ from dfc.dialects.common import F32, ops_in, shape_of
 from dfc.dialects.kernel import Row
 from dfc.hardware.devices import LANES, PROGRAM_BYTES
 from dfc.passes.entries.changes import Changes, Share, factor
-from dfc.passes.vectorize.aie_memory import CoreBuilder
-from dfc.passes.vectorize.aie_nest import Nest, result_addresses
+from dfc.passes.vectorize.aie.memory import CoreBuilder
+from dfc.passes.vectorize.aie.nest import Nest, result_addresses
 from dfc.support.arrays import PAD, Array, numbered
 from dfc.support.errors import FitError
 from dfc.support.names import Names

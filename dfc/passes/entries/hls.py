@@ -20,9 +20,9 @@ from dfc.dialects.kernel import INDEX, Row
 from dfc.hardware.hls_storage import array_cost
 from dfc.hardware.target import Target
 from dfc.passes.entries.changes import Changes, Share, factor
-from dfc.passes.vectorize.hls_dependence import promise_distances
-from dfc.passes.vectorize.hls_math import expand
-from dfc.passes.vectorize.hls_operands import ProcessBuilder
+from dfc.passes.vectorize.hls.dependence import promise_distances
+from dfc.passes.vectorize.hls.math import expand
+from dfc.passes.vectorize.hls.operands import ProcessBuilder
 from dfc.support.arrays import PAD, Array, numbered
 from dfc.support.names import Names
 

@@ -15,7 +15,8 @@ from dfc.hardware.devices import LANES
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.target import Target
 from dfc.passes.tile.layouts import port_lanes
-from dfc.passes.vectorize import aie_math, hls_math
+from dfc.passes.vectorize.aie import math as aie_math
+from dfc.passes.vectorize.hls import math as hls_math
 from dfc.support.arrays import Array, ceil_div
 from dfc.support.integers import stored_bits
 

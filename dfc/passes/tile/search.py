@@ -20,15 +20,15 @@ from dfc.hardware.target import Target
 from dfc.passes.fold import FoldPass
 from dfc.passes.place import place_design
 from dfc.passes.size_fifos import size_design
-from dfc.passes.tile.aie_mapping import aie_candidates
-from dfc.passes.tile.aie_pipelines import has_stages, pipeline_candidates, suits_grids
-from dfc.passes.tile.aie_training import training_candidates
-from dfc.passes.tile.blocks import block_candidates
-from dfc.passes.tile.blocks.bulk import may_have_bulk
+from dfc.passes.tile.aie.blocks import block_candidates
+from dfc.passes.tile.aie.blocks.bulk import may_have_bulk
+from dfc.passes.tile.aie.image_mapping import has_images, image_candidates
+from dfc.passes.tile.aie.mapping import aie_candidates
+from dfc.passes.tile.aie.pipelines import has_stages, pipeline_candidates, suits_grids
+from dfc.passes.tile.aie.training import training_candidates
 from dfc.passes.tile.floors import floors, weight_bytes
-from dfc.passes.tile.hls_mapping import folded, hls_candidates
-from dfc.passes.tile.image_mapping import has_images, image_candidates
-from dfc.passes.tile.lookups import read_tables
+from dfc.passes.tile.hls.lookups import read_tables
+from dfc.passes.tile.hls.mapping import folded, hls_candidates
 from dfc.passes.tile.network import write_network
 from dfc.passes.tile.normalise import Unit, limit_sources, normalise
 from dfc.passes.tile.plan import Candidate, Tangle

@@ -38,12 +38,13 @@ def vectorize(module: ModuleOp) -> None:
             if not compute.unroll:
                 raise SourceError("la.generic needs `unroll` inside a task", describe(compute.location))
         if target.kind == "aie":
-            from dfc.passes.vectorize import aie_overlapped, aie_task
+            from dfc.passes.vectorize.aie import task as aie_task
+            from dfc.passes.vectorize.aie.overlapped import OverlappedTask
 
-            kind = aie_overlapped.OverlappedTask if task.overlapped else aie_task.CoreTask
+            kind = OverlappedTask if task.overlapped else aie_task.CoreTask
             aie_task.vectorize_task(task, graph, kind, trains)
         else:
-            from dfc.passes.vectorize import hls_task
+            from dfc.passes.vectorize.hls import task as hls_task
 
             hls_task.vectorize_task(task, graph, target)
 

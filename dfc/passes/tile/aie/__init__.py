@@ -1,0 +1,1 @@
+"""The mappers for an AI Engine array."""

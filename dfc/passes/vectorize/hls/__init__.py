@@ -1,0 +1,1 @@
+"""Turns tasks into HLS processes."""
