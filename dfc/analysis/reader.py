@@ -216,7 +216,7 @@ class GraphReader:
         channel.value = declared.result
         if not op.writes:
             self._tables[op.payload] = self._fresh(op.payload)
-        self.scope.append(Transfer(channel, self._table(op.payload), op.writes, op.direct is not None))
+        self.scope.append(Transfer(channel, self._table(op.payload), op.writes, "direct" in op.properties))
 
 
 def read_graph(block: Block, decompose: Rule = refuse, unrolls: bool = False) -> Graph:

@@ -173,9 +173,8 @@ class _Mapper:
     def update_cycles(self, design: _Design) -> int:
         """Changes that stay on their core are added a few times faster than a stream can carry them."""
         rows = [work.vectors for nest, work in zip(self.nests, self.works, strict=True) if nest in self._adders]
-        return 4 * sum(rows) + 2 * STREAM_BEAT_CYCLES * max(rows) * (
-            len(design.groups) > 1 or design.groups[0].rows > 1
-        )
+        cores = sum(group.rows for group in design.groups)
+        return 4 * sum(rows) + 2 * STREAM_BEAT_CYCLES * max(rows) * (cores > 1)
 
     def plan(self, groups: Sequence[Group], buffered: bool) -> Plan:
         plan, base = Plan(buffered=buffered), 0
