@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -140,8 +141,9 @@ def build(files: Mapping[str, bytes], manifest: Manifest) -> Path:
                 flags = {name: own for name, (_, own) in units.items()}
                 _compile(command, Path(scratch), sources, flags, cache / f"runtime-{manifest.target}-{base}.o")
                 Path(scratch, "program").replace(program)
-            for old in sorted(cache.glob("design-*"), key=os.path.getmtime)[:-_PROGRAMS_KEPT]:
-                old.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):  # another process is pruning too
+                for old in sorted(cache.glob("design-*"), key=os.path.getmtime)[:-_PROGRAMS_KEPT]:
+                    old.unlink()
         os.utime(program)
     except OSError as error:
         raise EmulationError(f"cannot use the build cache: {error.strerror}; set DFC_CACHE_DIR", str(cache)) from None

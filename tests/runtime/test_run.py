@@ -171,3 +171,9 @@ def test_help_imports_nothing_heavy():
     assert "compile" in done.stdout
     assert "argparse" in imported
     assert not imported & {"numpy", "xdsl", "onnx", "lark", "jinja2", "rich", "rustworkx"}
+
+
+def test_a_program_that_another_process_prunes_does_not_stop_a_build(design, tmp_path, monkeypatch):
+    monkeypatch.setenv("DFC_CACHE_DIR", str(tmp_path))
+    (tmp_path / "design-gone").symlink_to("nowhere")
+    assert (design("negate", "hls").run({"x": np.ones((1, 256))})["y"] == -1).all()
