@@ -26,7 +26,7 @@ from dfc.passes.tile.layouts import port_lanes
 from dfc.passes.tile.normalise import Unit
 from dfc.passes.tile.plan import Candidate, Piece, Plan
 from dfc.passes.tile.scans import Scan
-from dfc.support.arrays import Array, Shape, numbered
+from dfc.support.arrays import Array, numbered
 
 _SAMPLES = 96
 _AREA_STEP, _TIME_STEP = 1.04, 1.02
@@ -123,11 +123,10 @@ class _Mapper:
         nest, places = self.nests[producer], np.where(ours, made.positions(table), -1)
         images = self.streams[producer] or self.streams[consumer]
         marks = _landmarks(places, self.nests[consumer].rank) if images else firsts[:1]
-        firsts = np.r_[firsts, marks]
+        firsts = np.concatenate([firsts, marks], dtype=np.intp)
         results = np.unravel_index(np.maximum(places.ravel()[firsts], 0), nest.shape)
         sums = [np.array([extent - 1]) for extent in nest.extents[nest.rank :]]
-        shape: Shape = table.shape
-        user, uses = self.nests[consumer], list[Array](np.unravel_index(firsts, shape))
+        user, uses = self.nests[consumer], list[Array](np.unravel_index(firsts, table.shape))
         # Reading a channel starts with its pipeline, so a late use helps only if an early one reads that channel too.
         if user.is_late(table) and any(not user.is_late(t) and producer in made.holding(t) for t in user.reads):
             uses[user.rank :] = [np.full_like(firsts, extent - 1) for extent in user.extents[user.rank :]]
