@@ -10,12 +10,12 @@ from contextlib import contextmanager
 import numpy as np
 import rustworkx
 from xdsl.dialects.builtin import ModuleOp, StringAttr
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, SSAValue
 
 from dfc.analysis.elements import Elements, translate
 from dfc.analysis.expression import Expr, call, read, walk
 from dfc.dialects import entry, kernel, la, stream, vitis
-from dfc.dialects.common import F32, lanes_of, shape_of
+from dfc.dialects.common import F32, lanes_of, shape_of, upstream_of
 from dfc.dialects.kernel import INDEX, Row
 from dfc.hardware.hls_storage import array_cost
 from dfc.hardware.target import Target
@@ -82,16 +82,10 @@ def _lend(array: kernel.ArrayOp, names: Names) -> None:
     task = stream.task_of(array)
     assert task is not None and task.parent is not None
     array.label = StringAttr(names.claim(f"{task.label.data}_{array.label.data}"))
-
-    def hoist(op: Operation) -> None:
-        for source in (value.owner for value in op.operands):
-            if isinstance(source, la.ReindexOp | la.ConstantOp) and source.parent is task.body.block:
-                hoist(source)
-        assert task.parent is not None
+    views = [op for op in upstream_of([array]) if isinstance(op, la.ReindexOp | la.ConstantOp)]
+    for op in [*(view for view in views if view.parent is task.body.block), array]:
         op.detach()
         task.parent.insert_op_before(op, task)
-
-    hoist(array)
 
 
 def _related(changes: Changes) -> list[tuple[list[Share], list[Share]]]:
