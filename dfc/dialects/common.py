@@ -3,7 +3,7 @@
 from abc import ABCMeta
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,9 +20,14 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.irdl import IRDLOperation
+from xdsl.parser import Parser
+from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from dfc.support.arrays import Shape
+
+if TYPE_CHECKING:
+    from xdsl.irdl.declarative_assembly_format import FormatProgram
 
 Ints = DenseArrayBase[I64]
 Int = IntegerAttr[I64]
@@ -40,7 +45,33 @@ class _NoVirtualSubclasses(ABCMeta):
 
 
 class DfcOp(IRDLOperation, metaclass=_NoVirtualSubclasses):
-    """The base of dfc's ops. With ABCMeta's own `isinstance`, a compile takes a tenth longer."""
+    """The base of dfc's ops. With ABCMeta's own `isinstance`, a compile takes a tenth longer.
+
+    xDSL would compile each `assembly_format` on import. Most compiles parse and print no IR, so that waits until then.
+    """
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if cls.assembly_format is not None:
+            _FORMATS[cls], cls.assembly_format = cls.assembly_format, None
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        return _compiled_format(cls).parse(parser, cls)
+
+    def print(self, printer: Printer) -> None:
+        _compiled_format(type(self)).print(printer, self)
+
+
+_FORMATS: dict[type, str] = {}
+
+
+@cache
+def _compiled_format(kind: type[DfcOp]) -> "FormatProgram":
+    from xdsl.irdl.declarative_assembly_format import FormatProgram
+
+    text = next(_FORMATS[base] for base in kind.__mro__ if base in _FORMATS)
+    return FormatProgram.from_str(text, kind.get_irdl_definition())
 
 
 def ints(values: Iterable[int]) -> Ints:

@@ -6,10 +6,10 @@ Complex data are two tensors of f32, the real and the imaginary plane.
 
 from xdsl.dialects.builtin import TensorType, UnitAttr
 from xdsl.ir import Attribute, Dialect, SSAValue
-from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from dfc.dialects.common import Int, ancestor, int_of, integer, require, require_types, shape_of, tensor
+from dfc.dialects.common import DfcOp, Int, ancestor, int_of, integer, require, require_types, shape_of, tensor
 from dfc.dialects.la.core import LoopOp
 from dfc.dialects.la.math import SIGNATURE, InferredOp, require_floats
 from dfc.support.limits import check_shape
@@ -178,7 +178,7 @@ def _points(*planes: SSAValue) -> int:
 
 
 @irdl_op_definition
-class FftOp(IRDLOperation):
+class FftOp(DfcOp):
     """`numpy.fft.fft`, or with `inverse` `numpy.fft.ifft`, which divides by the length. Bins are in natural order.
 
     %re, %im = dsp.fft inverse %a, %b : (tensor<8xf32>, tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf32>)
@@ -209,7 +209,7 @@ def _half_spectrum(signal: SSAValue) -> list[Attribute]:
 
 
 @irdl_op_definition
-class RfftOp(IRDLOperation):
+class RfftOp(DfcOp):
     """`numpy.fft.rfft`: the first n/2 + 1 bins of n real samples.
 
     %re, %im = dsp.rfft %x : (tensor<8xf32>) -> (tensor<5xf32>, tensor<5xf32>)

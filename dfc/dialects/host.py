@@ -4,13 +4,14 @@ import re
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Dialect, SSAValue
-from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, opt_prop_def, prop_def, traits_def
+from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def, traits_def
 from xdsl.traits import HasParent
 from xdsl.utils.exceptions import VerifyException
 
 from dfc.dialects import la, stream
 from dfc.dialects.common import (
     I32,
+    DfcOp,
     Int,
     Ints,
     dtype_of,
@@ -31,7 +32,7 @@ from dfc.support.host_types import word_type
 
 
 @irdl_op_definition
-class PlatformOp(IRDLOperation):
+class PlatformOp(DfcOp):
     """The Vitis platform that the tasks are meant for. With `profile`, linking should add profiling monitors.
 
     host.platform "xilinx_vck5000_gen4x8_qdma_2_202220_1" profile

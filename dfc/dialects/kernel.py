@@ -4,6 +4,7 @@ An array is rows of one vector each. It keeps its contents from one invocation t
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 
 import numpy as np
@@ -29,6 +30,7 @@ from dfc.dialects.common import (
     ELEMENT_TYPES,
     I32,
     DfcOp,
+    DType,
     Int,
     Ints,
     dtype_of,
@@ -48,7 +50,7 @@ from dfc.dialects.common import (
 from dfc.dialects.data import DataAttr
 from dfc.dialects.la import ConstantOp
 from dfc.hardware.devices import LANES
-from dfc.support.arrays import Array
+from dfc.support.arrays import Array, Shape
 
 INDEX = IndexType()
 STORAGE = ("registers", "lutram", "bram")
@@ -57,7 +59,12 @@ Row = tuple[SSAValue | None, int]
 
 
 def memref(shape: Sequence[int], dtype: DTypeLike) -> MemRefType:
-    return MemRefType(ELEMENT_TYPES[np.dtype(dtype)], shape)
+    return _memref(tuple(map(int, shape)), np.dtype(dtype))
+
+
+@lru_cache(4096)
+def _memref(shape: Shape, dtype: DType) -> MemRefType:
+    return MemRefType(ELEMENT_TYPES[dtype], shape)
 
 
 def row_type(array: SSAValue) -> VectorType:
@@ -409,7 +416,8 @@ class ShuffleOp(DfcOp):
 
     @property
     def shift(self) -> SSAValue | None:
-        return self.inputs[-1] if self.inputs and self.inputs[-1].type == INDEX else None
+        operands = self.operands
+        return operands[-1] if operands and isinstance(operands[-1].type, IndexType) else None
 
     @property
     def vectors(self) -> Sequence[SSAValue]:

@@ -19,7 +19,6 @@ from xdsl.dialects.builtin import Float32Type, FloatAttr, TensorType, UnitAttr, 
 from xdsl.ir import Attribute, Block, Dialect, Region, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
-    IRDLOperation,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
@@ -34,7 +33,7 @@ from xdsl.traits import IsolatedFromAbove, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from dfc.dialects.activations import Activation, ActivationsAttr
-from dfc.dialects.common import require, require_types, shape_of, tensor, terminator
+from dfc.dialects.common import DfcOp, require, require_types, shape_of, tensor, terminator
 from dfc.dialects.la import YieldOp
 from dfc.dialects.la.math import SIGNATURE, require_floats
 from dfc.support.arrays import Shape
@@ -74,7 +73,7 @@ def _require_shape(name: str, value: SSAValue | None, *allowed: Shape) -> None:
         require(shape_of(value) in allowed, f"{name} must have shape {wanted}, not {list(shape_of(value))}")
 
 
-class CellOp(IRDLOperation):
+class CellOp(DfcOp):
     """One step of a recurrence. The operands are the input, the states and the weights; the results, the new states."""
 
     GATES: ClassVar[int]
@@ -100,7 +99,7 @@ class CellOp(IRDLOperation):
             **flags,
         }
         types = [state.type for state in states]
-        IRDLOperation.__init__(self, operands=[x, *states, *weights], properties=properties, result_types=types)
+        super().__init__(operands=[x, *states, *weights], properties=properties, result_types=types)
         try:
             self.verify_()
         except VerifyException:
@@ -275,7 +274,7 @@ class LstmOp(CellOp):
 
 
 @irdl_op_definition
-class ScanOp(IRDLOperation):
+class ScanOp(DfcOp):
     """Runs the one cell in its body over a sequence, or with `reverse` from the last item to the first.
 
     The operands are the cell's, with a leading axis of steps on the input. The results are h after each step, in the

@@ -81,12 +81,13 @@ def without_axes(shape: Shape, axes: Sequence[int]) -> Shape:
 
 def check_call(function: str, inputs: Sequence[SSAValue]) -> DType:
     """Gives the element type of the result."""
-    require(function in FUNCTIONS, f"unknown function '{function}'; choose from {', '.join(FUNCTIONS)}")
-    known = FUNCTIONS[function]
+    if (known := FUNCTIONS.get(function)) is None:
+        raise VerifyException(f"unknown function '{function}'; choose from {', '.join(FUNCTIONS)}")
     require(len(inputs) == known.arity, f"{function} takes {known.arity} operands, not {len(inputs)}")
     dtypes = set(map(dtype_of, inputs))
     require(len(dtypes) == 1, f"the operands of {function} must have one element type")
-    require(dtypes.issubset(known.takes), f"{function} takes {ELEMENT_TYPES[known.takes[0]]}")
+    if not dtypes.issubset(known.takes):
+        raise VerifyException(f"{function} takes {ELEMENT_TYPES[known.takes[0]]}")
     return known.gives(dtypes.pop())
 
 
