@@ -62,6 +62,7 @@ def compile(source: Source, *, target: str, progress: Progress | None = None, **
     with _program(source, target, options) as (reference, chosen, notes):
         module = reference.clone()
         steps = _with_own_passes(pipelines.for_target(chosen, module), options)
+        pipelines.check_room(module, steps)
         pipelines.run(module, steps, progress)
     verify_ir(module)
     files = lower(
@@ -99,6 +100,7 @@ def explore(
         if stream.tasks_of(module):
             raise SourceError("this source fixes its tasks, so there is only one design; compile it for its figures")
         steps = pipelines.for_target(chosen, module)
+        pipelines.check_room(module, _with_own_passes(steps, options))
         pipelines.run(module, _with_own_passes(steps[: [step.name for step in steps].index("dfc-tile")], options))
         return [
             Point(figures.latency, figures.interval, figures.resources, area(figures, chosen), found.options)

@@ -69,14 +69,24 @@ def for_target(target: Target, module: ModuleOp) -> list[ModulePass]:
     """The target's pipeline, from the stage that `module` has reached."""
     passes = named(f"dfc-{target.kind}", finish=True, **target.options)
     if not stream.tasks_of(module) or host.comes_as_tasks(module):
-        from dfc.passes.tile.room import check_storage
-
-        check_storage(module, target)
         return passes
     tiled_for = stream.target_of(module)
     if tiled_for.kind != target.kind or target not in (tiled_for, Target.of(kind=target.kind)):
         raise SourceError(f"this IR is already tiled for the {tiled_for.device}; give --target {tiled_for.kind} alone")
     return passes[[step.name for step in passes].index("dfc-tile") + 1 :]
+
+
+def check_room(module: ModuleOp, passes: Sequence[ModulePass]) -> None:
+    """Refuses what dfc-tile cannot fit, before the passes ahead of it build their tables."""
+    for step in passes:
+        if step.name not in PASSES:  # a caller's pass may shrink the program
+            return
+        if step.name == "dfc-tile":
+            from dfc.passes.tile import TilePass
+            from dfc.passes.tile.room import check_storage
+
+            assert isinstance(step, TilePass)
+            check_storage(module, step.target_of(module))
 
 
 def stepwise(passes: Sequence[ModulePass]) -> list[ModulePass]:

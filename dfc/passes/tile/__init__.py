@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from dfc.dialects import host
+from dfc.hardware.target import Target
 from dfc.passes.tile.given import adopt, target_for
 from dfc.passes.tile.search import Search
 from dfc.passes.writer import replace_body
@@ -35,9 +36,12 @@ class TilePass(ModulePass):
     vitis: str | float | None = None
     finish: bool = False
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
+    def target_of(self, module: ModuleOp) -> Target:
         options = {key: value for key, value in vars(self).items() if key not in ("target", "finish")}
-        target = target_for(op, kind=self.target, **options)
+        return target_for(module, kind=self.target, **options)
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        target = self.target_of(op)
         if host.comes_as_tasks(op):
             adopt(op, target)
             return
