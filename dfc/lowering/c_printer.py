@@ -36,10 +36,10 @@ def _templates() -> "Environment":
 
 
 def render(template: str, **values: object) -> str:
-    return _templates().get_template(f"{template}.j2").render(call=_call, **values)
+    return _templates().get_template(f"{template}.j2").render(call=call, **values)
 
 
-def _call(function: str, arguments: Sequence[str], indent: int = 4) -> str:
+def call(function: str, arguments: Sequence[str], indent: int = 4) -> str:
     """A statement, on as many lines as it needs."""
     text, margin = f"{function}({', '.join(arguments)});", " " * indent
     return fill(text, _LINE, initial_indent=margin, subsequent_indent=f"{margin}    ", break_long_words=False)

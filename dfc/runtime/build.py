@@ -10,8 +10,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from hashlib import sha256
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
@@ -24,8 +26,11 @@ _KERNEL_FLAGS = ["-O1", "-fsanitize=alignment", "-fno-sanitize-recover=alignment
 """Kernels are vector code already, so more optimisation would only slow the build."""
 _GRAPH_FLAGS = ["-O0", "-fno-exceptions"]
 """The graph's constructor runs once, and would take most of the build to optimise."""
-_RUNTIME, _RUNTIME_FLAGS = "runtime.cpp", ["-O1", "-fno-exceptions"]
-_PROGRAMS_KEPT = 200
+_QUICK_FLAGS = ["-O0", "-fno-exceptions", "-DDFC_QUICK_BUILD"]
+_QUICK_FROM_BYTES, _CYCLES_FOR_A_BYTE = 8_000, 2_000
+"""A quick build of less source saves next to nothing, and a run of more cycles would lose what it saves."""
+_RUNTIME_FLAGS = ["-O1", "-fno-exceptions"]
+_KEPT = 200
 _ERROR_LINES = 12
 
 
@@ -50,21 +55,37 @@ def compiler() -> list[str]:
 def runtime_sources(target: str) -> list[Path]:
     return [
         INCLUDE / "dfc" / name
-        for name in ("fibres.cpp", "host.cpp", *["adf_graph.cpp", "adf_rules.cpp"] * (target == "aie"))
+        for name in (
+            "fibres.cpp",
+            "host.cpp",
+            *["adf_graph.cpp", "adf_rules.cpp", "instructions.cpp"] * (target == "aie"),
+        )
     ]
 
 
-def _units(manifest: Manifest, sources: Mapping[str, bytes]) -> dict[str, tuple[str, list[str]]]:
-    """The files to compile, each with its text and any flags of its own."""
+class _Unit(NamedTuple):
+    """A file to compile."""
+
+    name: str
+    text: str
+    flags: Sequence[str] = ()
+    shared: bool = False
+    """Whether it is the same for all designs."""
+
+
+def _kernels(manifest: Manifest, sources: Mapping[str, bytes]) -> list[str]:
+    """As in Vitis, a kernel's file counts only if the graph names it."""
+    graph = sources.get("src/graph.h", b"") if manifest.target == "aie" else b""
+    return [path for path in sources if path.endswith(".cc") and os.fsencode(f'{Path(path).name}"') in graph]
+
+
+def _units(manifest: Manifest, kernels: Sequence[str], quick: bool) -> list[_Unit]:
+    library = _including(f"dfc/{path.name}" for path in runtime_sources(manifest.target))
+    runtime = _Unit("runtime.cpp", library, _RUNTIME_FLAGS, shared=True)
     if manifest.target == "hls":
-        return {"harness.cpp": (_harness(manifest), [])}
-    # As in Vitis, a kernel's file counts only if the graph names it.
-    graph = sources.get("src/graph.h", b"")
-    kernels = [path for path in sources if path.endswith(".cc") and os.fsencode(f'{Path(path).name}"') in graph]
-    return {
-        "harness.cpp": (_harness(manifest), _GRAPH_FLAGS),
-        "kernels.cpp": (_including(kernels), _KERNEL_FLAGS),
-    }
+        return [_Unit("harness.cpp", _harness(manifest)), runtime]
+    code = _Unit("kernels.cpp", _including(kernels), _QUICK_FLAGS if quick else _KERNEL_FLAGS)
+    return [_Unit("harness.cpp", _harness(manifest), _GRAPH_FLAGS), code, runtime]
 
 
 def _including(paths: Iterable[str]) -> str:
@@ -123,50 +144,60 @@ def _run(command: Sequence[str | Path], folder: Path) -> None:
         raise EmulationError("\n  ".join([heading, *lines[:_ERROR_LINES]]))
 
 
-def build(files: Mapping[str, bytes], manifest: Manifest) -> Path:
-    """The emulator program for these sources."""
+def build(files: Mapping[str, bytes], manifest: Manifest, cycles: float = inf) -> Path:
+    """The emulator program for these sources.
+
+    `cycles` are those of all cores in the run to come. If they are few, the kernels get a quick build, which computes
+    the same but leaves the alignment of their vectors unchecked.
+    """
     command, cache = compiler(), Path(os.environ.get("DFC_CACHE_DIR") or user_cache_path("dfc")).absolute()
     sources = {path: content for path, content in sorted(files.items()) if path.startswith("src/")}
-    units = _units(manifest, sources)
-    sources |= {name: os.fsencode(text) for name, (text, _) in units.items()}
-    sources[_RUNTIME] = os.fsencode(_including(f"dfc/{path.name}" for path in runtime_sources(manifest.target)))
     # -march=native ties a program to this machine.
     tools = [*command, str(os.stat(command[0]).st_mtime), platform.node()]
     base = _key([*tools, *(path.read_bytes() for path in sorted(INCLUDE.rglob("*")) if path.is_file())])
-    program = cache / f"design-{_key([base, *sources, *sources.values()])}"
+    design, kernels = _key([base, *sources, *sources.values()]), _kernels(manifest, sources)
+
+    def cached(units: Sequence[_Unit]) -> tuple[Path, dict[Path, _Unit]]:
+        keys = [_key([base if unit.shared else design, unit.text, *unit.flags]) for unit in units]
+        objects = {cache / f"object-{key}": unit for key, unit in zip(keys, units, strict=True)}
+        return cache / f"design-{_key(keys)}", objects
+
     try:
+        program, objects = cached(_units(manifest, kernels, quick=False))
+        size = sum(len(sources[path]) for path in kernels)
+        if not program.exists() and size > _QUICK_FROM_BYTES and cycles < _CYCLES_FOR_A_BYTE * size:
+            program, objects = cached(_units(manifest, kernels, quick=True))
         if not program.exists():
             cache.mkdir(parents=True, exist_ok=True, mode=0o700)
             with TemporaryDirectory(dir=cache) as scratch:
-                flags = {name: own for name, (_, own) in units.items()}
-                _compile(command, Path(scratch), sources, flags, cache / f"runtime-{manifest.target}-{base}.o")
+                _compile(command, Path(scratch), sources, objects)
                 Path(scratch, "program").replace(program)
-            with suppress(FileNotFoundError):  # another process is pruning too
-                for old in sorted(cache.glob("design-*"), key=os.path.getmtime)[:-_PROGRAMS_KEPT]:
-                    old.unlink()
+            _prune(cache)
         os.utime(program)
     except OSError as error:
         raise EmulationError(f"cannot use the build cache: {error.strerror}; set DFC_CACHE_DIR", str(cache)) from None
     return program
 
 
-def _compile(
-    command: list[str],
-    folder: Path,
-    sources: Mapping[str, bytes],
-    units: Mapping[str, list[str]],
-    runtime: Path,
-) -> None:
-    """All the designs of a target share the object file `runtime`."""
-    for path, content in sources.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(content)
-    missing = {} if runtime.exists() else {_RUNTIME: _RUNTIME_FLAGS}
+def _compile(command: list[str], folder: Path, sources: Mapping[str, bytes], objects: Mapping[Path, _Unit]) -> None:
+    """Make the `objects` that the cache lacks, and link them all."""
+    missing = {path: unit for path, unit in objects.items() if not path.exists()}
+    for name, content in {**sources, **{unit.name: os.fsencode(unit.text) for unit in missing.values()}}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        work = [[name, *flags] for name, flags in {**units, **missing}.items()]
-        jobs = [pool.submit(_run, [*command, "-I", INCLUDE, "-c", *words], folder) for words in work]
-    for job in jobs:
+        compiling = [*command, "-I", INCLUDE, "-c"]
+        jobs = [pool.submit(_run, [*compiling, unit.name, *unit.flags], folder) for unit in missing.values()]
+    for job, (path, unit) in zip(jobs, missing.items(), strict=True):
         job.result()
-    if missing:
-        (folder / _RUNTIME).with_suffix(".o").replace(runtime)
-    _run([*command, *(Path(name).with_suffix(".o") for name in units), runtime, "-o", "program"], folder)
+        (folder / unit.name).with_suffix(".o").replace(path)
+    for path in objects:
+        os.utime(path)
+    _run([*command, *objects, "-o", "program"], folder)
+
+
+def _prune(cache: Path) -> None:
+    with suppress(FileNotFoundError):  # another process is pruning too
+        for pattern in ("design-*", "object-*"):
+            for old in sorted(cache.glob(pattern), key=os.path.getmtime)[:-_KEPT]:
+                old.unlink()

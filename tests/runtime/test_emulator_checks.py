@@ -52,21 +52,30 @@ def test_an_aie_fifo_one_vector_short_deadlocks_and_shows_the_cycle(written, edi
 def test_an_illegal_cascade(written, edit):
     folder = written("tall", "aie")
     receiver = re.search(r"connect<cascade>\(\S+, (\w+)\.", (folder / GRAPH).read_text())[1]
-    edit(folder, GRAPH, rf"(location<kernel>\({receiver}\) = tile)\(.*\)", r"\1(3, 7)")
+    edit(folder, GRAPH, rf"(&Design::{receiver}), \d+, \d+", r"\1, 3, 7")
     assert re.search(rf"to {receiver}\.in\[\d\] is an illegal cascade: .* not to \(3, 7\)", refusal(folder))
 
 
 @pytest.mark.parametrize(
     ("files", "pattern", "replacement", "message"),
     [
-        (GRAPH, r"(heap_size\(\w+\)) = \d+", r"\1 = 32768", r"the memory of tile .* is overfull"),
-        (GRAPH, r"(location<parameter>.* = address)\(\d+", r"\1(0", r"cannot reach the memory of tile \(0, "),
+        (GRAPH, r"(heap_size\(\w+\)) = [\w.]+", r"\1 = 32768", r"the memory of tile .* is overfull"),
+        (GRAPH, r"(location<parameter>.* = address)\([\w.]+", r"\1(0", r"cannot reach the memory of tile \(0, "),
+        (GRAPH, r"(connect<\w*>\(\S+, \w+\.in)\[\d\]", r"\1[9]", "a port or a parameter that its kernel does not have"),
         (KERNELS, r"(dfc::write\(\w+, \w+), .*\);", r"\1);", "TLAST on .* must mark the end of each invocation"),
         (KERNELS, r"\(const v8float\*\)(\w+)", r"(const v8float*)(\1 + 1)", "not aligned to 16 bytes"),
         (KERNELS, BODY, r"\1fpneg(xset_w(0, null_v8float()), 1, 0x76543210);", "lane 8, which is undefined"),
         (KERNELS, BODY, r'\1printf("so far"); __builtin_trap();', r"crashed \(.+\)\nso far"),
     ],
-    ids=["overfull memory", "unreachable memory", "no TLAST", "misaligned vector", "undefined lane", "crash"],
+    ids=[
+        "overfull memory",
+        "unreachable memory",
+        "no such port",
+        "no TLAST",
+        "misaligned vector",
+        "undefined lane",
+        "crash",
+    ],
 )
 def test_a_broken_aie_rule(written, edit, files, pattern, replacement, message):
     folder = written("dense", "aie")

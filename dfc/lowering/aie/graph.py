@@ -1,4 +1,4 @@
-"""The constructor of the ADF graph: kernels, nets and every location."""
+"""The constructor of the ADF graph: statements for its kernels and nets, and tables of their locations."""
 
 from collections.abc import Mapping, Sequence
 
@@ -12,10 +12,13 @@ from dfc.dialects.locations import describe, origin
 from dfc.hardware.devices import LANES, VECTOR_BYTES
 from dfc.lowering.aie.kernel import KernelArray, KernelPrinter
 from dfc.lowering.aie.spelling import Spelling
-from dfc.lowering.c_printer import initialiser
+from dfc.lowering.c_printer import call
 from dfc.lowering.edge import Edge
+from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
 from dfc.support.names import Names, inert
+
+_INDENT = 8
 
 
 def members(printer: KernelPrinter) -> list[KernelArray]:
@@ -27,56 +30,66 @@ def _address(at: Sequence[int], further: int = 0) -> str:
     return f"address({at[0]}, {at[1]}, 0x{at[2] + further:04x})"
 
 
+def _braced(at: Sequence[int]) -> str:
+    """A tile, and offsets in its memory."""
+    return f"{{{at[0]}, {at[1]}, {', '.join(f'0x{offset:04x}' for offset in at[2:])}}}"
+
+
 class GraphPrinter:
     def __init__(
         self, model: DesignModel, edge: Edge, kernels: Mapping[stream.TaskOp, tuple[str, KernelPrinter]]
     ) -> None:
         self.lines: list[str] = []
-        self.data_files: dict[str, str] = {}
+        self.locations: dict[str, list[str]] = {name: [] for name in ("cores", "arrays", "in", "out")}
+        """The rows of each table. As statements, those of a full array would take a C++ compiler seconds."""
+        self.constants: list[tuple[str, str, Array]] = []
+        """The element type, name and contents of each."""
         self._edge, self._names = edge, Names(*(op.label.data for op in (*model.tasks, *model.channels)))
         self._tables: dict[tuple[str, bytes], str] = {}
         """The constants declared so far, which any number of kernels may be given."""
+        self._source: str | None = None
         self._windows = Spelling(model.target.release).windows
         self._ends: dict[tuple[stream.ChannelOp, stream.TaskOp | None], str] = {}
+        self._buffers = {channel: buffers_of(channel) for channel in model.channels}
         for task, (kind, printer) in kernels.items():
             self._kernel(task, kind, printer)
+        self.lines.append("")
         for channel in model.channels:
             self._net(channel)
 
     def _values(self, task: str, array: KernelArray) -> str:
         contents = None if array.op.is_reloadable else self._edge.contents(array.op)
         if contents is None or not contents.view("i4").any():
-            return f"std::vector<{array.element}>({array.words})"
+            return f"dfc::zeros<{array.element}>({array.words})"
         key = array.element, contents.tobytes()
         if key not in self._tables:
             name = self._tables[key] = self._names.claim(f"{task}_{array.name}")
-            self.data_files[f"weights/{name}.inc"] = initialiser(contents)
-            self.lines.append(
-                f'const std::vector<{array.element}> {name}{{\n#include "weights/{name}.inc"\n        }};'
-            )
-        return self._tables[key]
+            self.constants.append((array.element, name, contents))
+        return f"dfc::values(tables::{self._tables[key]})"
 
     def _kernel(self, task: stream.TaskOp, kind: str, printer: KernelPrinter) -> None:
         name, lines, stack = task.label.data, self.lines, next(iter(ops_in(task.body.block, adf.StackOp)), None)
         if stack is None or any(array.op.at is None for array in printer.arrays):
             raise SourceError(f"the memory of task {name} is not placed; run dfc-place first", describe(task.location))
-        if (source := origin(task.location)) is not None:
-            lines.append(f"// {inert(source)}")
-        arguments = ", ".join(self._values(name, array) for array in members(printer))
+        if (source := origin(task.location)) != self._source:
+            lines += [""] * bool(lines) + [f"// {inert(source)}"] if source else [""]
+        self._source = source
+        arguments = [self._values(name, array) for array in members(printer)]
         lines += [
-            f"{name} = kernel::create_object<{kind}>({arguments});",
-            f'source({name}) = "kernels/{kind}.cc";',
-            f"runtime<ratio>({name}) = 1.0;",
-            f"stack_size({name}) = {int_of(stack.stack)};",
-            f"heap_size({name}) = {int_of(stack.heap)};",
-            f"location<kernel>({name}) = tile{ints_of(task.at)};",
-            f"location<stack>({name}) = {_address(ints_of(stack.at))};",
+            line[_INDENT:] for line in call(f"{name} = kernel::create_object<{kind}>", arguments, _INDENT).splitlines()
         ]
+        lines.append(f'source({name}) = "kernels/{kind}.cc";')
+        self._locate(
+            "cores", task, *ints_of(task.at), int_of(stack.stack), int_of(stack.heap), _braced(ints_of(stack.at))
+        )
         for n, array in enumerate(members(printer)):
-            lines.append(f"location<parameter>({name}.param[{n}]) = {_address(ints_of(array.op.at))};")
+            self._locate("arrays", task, n, _braced(ints_of(array.op.at)))
         inputs, outputs = ([port for port in printer.ports if port.writes == side] for side in (False, True))
         for direction, ports in (("in", inputs), ("out", outputs)):
-            self._ends |= {(port.channel, task): f"{name}.{direction}[{n}]" for n, port in enumerate(ports)}
+            for n, port in enumerate(ports):
+                self._ends[port.channel, task] = f"{name}.{direction}[{n}]"
+                if (buffer := self._buffers[port.channel].get(task)) is not None:
+                    self._locate(direction, task, n, byte_size(buffer.result) // 4, _braced(ints_of(buffer.at)))
         count = len(inputs)
         for array in (array.op for array in printer.arrays if array.op.is_reloadable):
             slot, size = self._edge.slots.index(array), byte_size(array.result)
@@ -90,7 +103,9 @@ class GraphPrinter:
                     f"single_buffer({port});",
                     f"location<buffer>({port}) = {_address(ints_of(array.at), further)};",
                 ]
-        lines.append("")
+
+    def _locate(self, table: str, task: stream.TaskOp, *fields: object) -> None:
+        self.locations[table].append(f"{{&Design::{task.label.data}, {', '.join(map(str, fields))}}}")
 
     def _net(self, channel: stream.ChannelOp) -> None:
         name, kind, lines, writer = channel.label.data, channel.kind.data, self.lines, channel.writer
@@ -99,7 +114,7 @@ class GraphPrinter:
             lines.append(f'{name} = {plio}_plio::create("{name}", plio_{port_bits(channel)}_bits, "data/{name}.txt");')
             lines.append(f"location<PLIO>({name}) = shim({int_of(channel.column)});")
             self._ends[channel, None] = f"{name}.{end}[0]"
-        fifos, buffers = iter(ints_of(channel.fifos)), buffers_of(channel)
+        fifos, buffers = iter(ints_of(channel.fifos)), self._buffers[channel]
         size = next((byte_size(acquire.result) for acquire in buffers.values()), 0)
         for reader, depth in zip(channel.readers, ints_of(channel.depths), strict=True):
             ends = f"{self._ends[channel, writer]}, {self._ends[channel, reader]}"
@@ -115,10 +130,3 @@ class GraphPrinter:
             if in_memory(depth):
                 place = f"{next(fifos)}, {next(fifos)}, 0x{next(fifos):04x}"
                 lines.append(f"location<fifo>({net}) = dma_fifo(aie_tile, {place}, {depth * LANES});")
-        for task in (task for task in (writer, *channel.readers) if task is not None and task in buffers):
-            port, (column, row, ping, pong) = self._ends[channel, task], ints_of(buffers[task].at)
-            if not self._windows:
-                lines.append(f"dimensions({port}) = {{{size // 4}}};")
-            lines.append(
-                f"location<buffer>({port}) = {{{_address((column, row, ping))}, {_address((column, row, pong))}}};"
-            )

@@ -45,7 +45,7 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         for task, original in kinds.models.items()
     }
     graph, manifest = GraphPrinter(model, edge, kernels), edge.manifest
-    files |= {f"src/{path}": text for path, text in graph.data_files.items()}
+    files |= {f"src/weights/{name}.inc": initialiser(contents) for _, name, contents in graph.constants}
     for n, array in enumerate(edge.slots if manifest.slots else ()):
         if (contents := edge.contents(array)) is not None:
             files[f"src/weights/params{n}.inc"] = initialiser(contents)
@@ -62,7 +62,7 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         "report": report,
         "classes": list(classes.values()),
         "tasks": [task.label.data for task in model.tasks],
-        "constructor": graph.lines,
+        "graph": graph,
         "finite": not any("INFINITY" in text or "NAN" in text for path, text in files.items() if path.endswith(".inc")),
         "platform": manifest.platform or model.target.platform,
         "spelling": spelling,
@@ -71,6 +71,14 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         "modes": list(Mode),
         "tolerances": samples.tolerances,
     }
-    for path in ("src/graph.h", "src/graph.cpp", "src/kernels/dfc_aie.h", "compare.awk", "Makefile", "README.md"):
+    for path in (
+        "src/graph.h",
+        "src/graph.cpp",
+        "src/weights/weights.h",
+        "src/kernels/dfc_aie.h",
+        "compare.awk",
+        "Makefile",
+        "README.md",
+    ):
         files[path] = render(f"aie/{path.rpartition('/')[2]}", **values)
     return files

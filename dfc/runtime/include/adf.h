@@ -73,20 +73,20 @@ struct Argument<int32> {
 
 inline Node* registering;
 
-template <auto FUNCTION>
+template <typename... Parameters, typename Class>
+std::index_sequence_for<Parameters...> positions(void (Class::*)(Parameters...));
+
+template <auto FUNCTION, typename = decltype(positions(FUNCTION))>
 struct Function;
 
-template <typename Class, typename... Parameters, void (Class::*FUNCTION)(Parameters...)>
-struct Function<FUNCTION> {
-    template <size_t... N>
-    static void call(Node* node, std::index_sequence<N...>) {
-        (static_cast<Class*>(node->object)->*FUNCTION)(Argument<Parameters>{node->arguments[N]}...);
-    }
+template <typename Class, typename... Parameters, void (Class::*FUNCTION)(Parameters...), size_t... N>
+struct Function<FUNCTION, std::index_sequence<N...>> {
+    static void call(void* object, Port** ports) { (static_cast<Class*>(object)->*FUNCTION)(Argument<Parameters>{ports[N]}...); }
 
     static void declare(const char* name) {
         (Argument<Parameters>::declare(registering), ...);
         registering->name = name;
-        registering->call = [](Node* node) { call(node, std::index_sequence_for<Parameters...>{}); };
+        registering->call = call;
     }
 };
 
@@ -107,22 +107,18 @@ struct Initialiser {
 
 template <typename Vector>
 Initialiser<typename Vector::value_type> initialiser(Node* node, size_t index, const Vector& values) {
-    Port* port = port_at(node->param, index);
+    Port* port = &declared(node->param.first[index]);
     memcpy(port->data, values.data(), 4 * (values.size() < port->words ? values.size() : port->words));
     port->words = values.size();
     return {port};
 }
 
-struct Ports {
-    const List<Port*>* ports;
-    Port& operator[](size_t index) const { return *port_at(*ports, index); }
-};
-
+// Plain pointers, since each call in the constructor of a large graph adds to the time to compile it.
 struct Handle {
     Node* node = nullptr;
-    Ports in{}, out{}, param{};
+    Port *in = nullptr, *out = nullptr, *param = nullptr;
 
-    void bind(Node* to) { *this = {to, {&to->in}, {&to->out}, {&to->param}}; }
+    void bind(Node* to) { *this = {to, to->in.first, to->out.first, to->param.first}; }
 };
 
 }  // namespace dfc::emu
@@ -213,7 +209,7 @@ Locations& location(const dfc::emu::Handle& handle) {
 }
 
 template <typename What>
-Locations& location(Port& port) { return port.locations; }
+Locations& location(Port& port) { return declared(port).locations; }
 
 template <typename What>
 Locations& location(connect<stream>& net) { return net.net->fifo; }
@@ -231,7 +227,7 @@ inline const char*& named_source(kernel& k, const char* name) {
 inline int& stack_size(kernel& k) { return k.node->stack_bytes; }
 inline int& heap_size(kernel& k) { return k.node->heap_bytes; }
 inline int& fifo_depth(connect<stream>& net) { return net.net->fifo_depth; }
-inline dfc::emu::List<unsigned>& dimensions(Port& port) { return port.dimensions; }
+inline dfc::emu::List<unsigned>& dimensions(Port& port) { return declared(port).dimensions; }
 inline void single_buffer(Port& port) { port.single = true; }
 inline Port& async(Port& port) { return port.async = true, port; }
 

@@ -7,14 +7,18 @@
 // GRAPH:       adf::output_plio out_y;
 // GRAPH:       scale = kernel::create_object<Scale>(
 // GRAPH:       source(scale) = "kernels/Scale.cc";
-// GRAPH:       stack_size(scale) = 1024;
-// GRAPH:       location<kernel>(scale) = tile(24, 0);
-// GRAPH:       location<stack>(scale) = address(24, 0, 0x0000);
-// GRAPH:       location<parameter>(scale.param[0]) = address(24, 0, 0x1000);
 // GRAPH:       location<PLIO>(in_x) = shim(23);
-// GRAPH:       dimensions(scale.in[0]) = {16};
-// GRAPH-NEXT:  location<buffer>(scale.in[0]) = {address(24, 0, 0x2000), address(24, 0, 0x4000)};
 // GRAPH:       fifo_depth(net{{[0-9]+}}) = 8;
+// GRAPH:       } cores[] = {
+// GRAPH-NEXT:    {&Design::scale, 24, 0, 1024, 1024, {24, 0, 0x0000}},
+// GRAPH:         location<kernel>(task) = tile(core.column, core.row);
+// GRAPH:       } arrays[] = {
+// GRAPH-NEXT:    {&Design::scale, 0, {24, 0, 0x1000}},
+// GRAPH:       } input_buffers[] = {
+// GRAPH-NEXT:    {&Design::scale, 0, 16, {24, 0, 0x2000, 0x4000}},
+// GRAPH:         dimensions(buffer_port) = {each.words};
+// GRAPH-NOT:   output_buffers
+// GRAPH:       private:
 
 // KERNEL-LABEL: // src/kernels/Scale.cc
 // KERNEL:       void Scale::run(adf::input_async_buffer<float>& in0, output_stream<float>* out0)

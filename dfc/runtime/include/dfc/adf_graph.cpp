@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <new>
 #include <utility>
 
 #include "adf_model.h"
@@ -30,9 +31,7 @@ struct Name {
 // As the graph spells it, since two kernels may share several nets.
 Name name_of(const Port* port) {
     const Node* node = port->node;
-    const auto& ports = port->writes ? node->out : node->in;
-    size_t index = 0;
-    while (index < ports.size() && ports[index] != port) ++index;
+    const size_t index = port - (port->writes ? node->out : node->in).first;
     Name name;
     const char* format = node->role != Node::kKernel ? "%s" : port->writes ? "%s.out[%zu]" : "%s.in[%zu]";
     snprintf(name.text, sizeof name, format, node->name, index);
@@ -64,7 +63,7 @@ uint32_t* slot(Net* net, size_t position) { return &net->ring[position & net->ma
 
 void run_kernel(void* argument) {
     Node* node = static_cast<Node*>(argument);
-    for (int n = 0; n < iterations; ++n) node->call(node);
+    for (int n = 0; n < iterations; ++n) node->call(node->object, node->arguments.begin());
 }
 
 void run_plio(void* argument) {
@@ -88,23 +87,24 @@ Node* add_node(Node::Role role, const char* name) {
 }
 
 Port* add_port(Node* node, Kind kind, bool writes, size_t words, bool integers) {
-    Port* port = new Port{node, kind, writes, words};
+    Ports& ports = kind == Kind::kArray ? node->param : writes ? node->out : node->in;
+    if (ports.count == Ports::kMost) fail("%s has more than %zu ports or arrays", node->name, Ports::kMost);
+    Port* port = new (ports[ports.count++]) Port{node, kind, writes, words};
     port->integers = integers;
     if (words) port->data = allocate(words);
-    (kind == Kind::kArray ? node->param : writes ? node->out : node->in).push_back(port);
     if (kind != Kind::kArray) node->arguments.push_back(port);
     return port;
 }
 
-Port* port_at(const List<Port*>& ports, size_t index) {
-    if (index >= ports.size()) fail("the graph names port or parameter %zu of a kernel that has %zu", index, ports.size());
-    return ports[index];
+Port& declared(Port& port) {
+    if (!port.node) fail("the graph names a port or a parameter that its kernel does not have");
+    return port;
 }
 
 Net* add_net(Port* from, Port* to, int kind) {
     Net* net = new Net;
-    net->from = from;
-    net->to = to;
+    net->from = &declared(*from);
+    net->to = &declared(*to);
     char name[3 * sizeof(Name)];
     snprintf(name, sizeof name, "the net from %s to %s", name_of(from).text, name_of(to).text);
     net->name = strdup(name);

@@ -84,7 +84,7 @@ void check_kernel(const Node* kernel) {
     if (tile.kernel) fail("%s and %s are on one core", kernel->name, tile.kernel->name);
     tile.kernel = kernel;
     place(kernel, kernel->stack, 1, kernel->stack_bytes + kernel->heap_bytes + kSyncBytes);
-    for (const Port* array : kernel->param) place(kernel, array->locations, 1, 4 * array->words);
+    for (size_t n = 0; n < kernel->param.size(); ++n) place(kernel, kernel->param[n]->locations, 1, 4 * kernel->param[n]->words);
     int streams[2] = {}, cascades[2] = {};
     for (const Port* port : kernel->arguments) {
         if (port->kind == Kind::kStream && ++streams[port->writes] > kCoreStreams) {

@@ -38,24 +38,24 @@ private:
     };
 
     adf::graph& graph_;
-    std::vector<Node*> inputs_, outputs_;
-    std::vector<Slot> slots_;
+    List<Node*> inputs_, outputs_;
+    List<Slot> slots_;
     int32 version_ = 1;
 
-    static void lend(const std::vector<Node*>& plios, std::vector<Words>& words) {
+    static void lend(const List<Node*>& plios, List<Words>& words) {
         for (size_t n = 0; n < plios.size(); ++n) {
-            plios[n]->host_words = words[n].data();
+            plios[n]->host_words = words[n].begin();
             plios[n]->host_count = words[n].size();
         }
     }
 
-    void step(int count, std::vector<Words>& inputs, std::vector<Words>& outputs) override {
+    void step(int count, List<Words>& inputs, List<Words>& outputs) override {
         lend(inputs_, inputs);
         lend(outputs_, outputs);
         run_graph(count);
     }
 
-    void call(std::vector<Words>& inputs, std::vector<Words>& outputs) override {
+    void call(List<Words>& inputs, List<Words>& outputs) override {
         for (size_t n = 0; n < outputs.size(); ++n) {
             const Port* from = outputs_[n]->in[0]->nets[0]->from;
             outputs_[n]->words_in_invocation = from->kind == Kind::kBuffer ? from->words : outputs[n].size();
@@ -64,7 +64,7 @@ private:
     }
 
     void load(int slot, const Words& words) override {
-        graph_.update(*slots_[slot].port, reinterpret_cast<const float*>(words.data()), words.size());
+        graph_.update(*slots_[slot].port, reinterpret_cast<const float*>(words.begin()), words.size());
         if (slots_[slot].version) graph_.update(*slots_[slot].version, ++version_);
     }
 };

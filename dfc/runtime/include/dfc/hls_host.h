@@ -38,7 +38,7 @@ public:
 
 protected:
     template <typename Call>
-    void exchange(std::vector<Words>& inputs, std::vector<Words>& outputs, Call call) {
+    void exchange(List<Words>& inputs, List<Words>& outputs, Call call) {
         for (size_t n = 0; n < inputs_.size(); ++n) inputs_[n]->fill(inputs[n]);
         call();
         Words nothing;
@@ -78,12 +78,12 @@ private:
         }
     };
 
-    std::vector<Port*> inputs_, outputs_;
+    List<Port*> inputs_, outputs_;
     void* top_;
     void (*call_)(void*, int, int);
 
     template <int W, typename T>
-    static Stream<W>& add(std::vector<Port*>& ports, const char* name) {
+    static Stream<W>& add(List<Port*>& ports, const char* name) {
         auto* port = new PortOf<W, T>(name);
         ports.push_back(port);
         return port->stream;
@@ -101,13 +101,13 @@ private:
         }
     }
 
-    void step(int count, std::vector<Words>& inputs, std::vector<Words>& outputs) override {
+    void step(int count, List<Words>& inputs, List<Words>& outputs) override {
         exchange(inputs, outputs, [&] { call_(top_, 0, count); });
     }
 
     void load(int slot, const Words& words) override {
         for (size_t n = 0; n < slot_words_.size(); ++n) {
-            write(params, {n == size_t(slot)});
+            params.write({n == size_t(slot), -1, -1, true});
             if (n == size_t(slot)) write(params, words);
         }
         call_(top_, 1, 0);

@@ -26,15 +26,19 @@ constexpr char kWatched[] = "saturation";
 Counter* counters;
 FILE* replies;
 
-Host::Words receive(size_t count) {
-    Host::Words words(count);
-    if (fread(words.data(), 4, count, stdin) != count) _Exit(0);  // the session has ended
-    return words;
+void receive(void* bytes, size_t size) {
+    if (fread(bytes, 1, size, stdin) != size) _Exit(0);  // the session has ended
 }
 
 size_t receive_size() {
-    const Host::Words halves = receive(2);
-    return halves[0] | uint64_t(halves[1]) << 32;
+    uint64_t size;
+    receive(&size, sizeof size);
+    return size;
+}
+
+void clear(Host::Words& words, size_t count) {
+    words.resize(0);
+    words.resize(count);
 }
 
 void reply(const void* bytes, uint64_t size) {
@@ -95,34 +99,33 @@ int Host::serve() {
     replies = fdopen(dup(STDOUT_FILENO), "wb");
     dup2(STDERR_FILENO, STDOUT_FILENO);
     setvbuf(stdout, nullptr, _IONBF, 0);
+    static List<Words> inputs, outputs;
+    static Words slot;
     for (uint64_t invocations = 0;;) {
-        const Words header = receive(2);
-        const uint32_t argument = header[1];
-        if (header[0] == kStep) {
-            std::vector<Words> inputs(input_words_.size()), outputs(output_words_.size());
-            for (size_t n = 0; n < inputs.size(); ++n) inputs[n] = receive(input_words_[n] * argument);
-            for (size_t n = 0; n < outputs.size(); ++n) outputs[n] = Words(output_words_[n] * argument);
-            step(argument, inputs, outputs);
+        uint32_t header[2];
+        receive(header, sizeof header);
+        const auto [command, argument] = header;
+        if (command == kStep || command == kCall) {
+            const bool calls = command == kCall;
+            inputs.resize(input_words_.size() + calls);
+            outputs.resize(output_words_.size() + calls);
+            for (size_t n = 0; n < inputs.size(); ++n) inputs[n].resize(calls ? receive_size() : input_words_[n] * argument);
+            for (size_t n = 0; n < outputs.size(); ++n) clear(outputs[n], calls ? receive_size() : output_words_[n] * argument);
+            for (Words& words : inputs) receive(words.begin(), 4 * words.size());
+            calls ? call(inputs, outputs) : step(argument, inputs, outputs);
             invocations += argument;
-            for (const Words& words : outputs) reply(words.data(), 4 * words.size());
-        } else if (header[0] == kLoad) {
+            for (const Words& words : outputs) reply(words.begin(), 4 * words.size());
+        } else if (command == kLoad) {
+            if (argument >= slot_words_.size()) fail("the design has no slot %u", argument);
+            slot.resize(slot_words_[argument]);
+            receive(slot.begin(), 4 * slot.size());
             recording = false;
-            load(argument, receive(slot_words_.at(argument)));
+            load(argument, slot);
             recording = true;
             reply(nullptr, 0);
-        } else if (header[0] == kCall) {
-            std::vector<Words> inputs(input_words_.size() + 1), outputs(output_words_.size() + 1);
-            for (auto* ports : {&inputs, &outputs}) {
-                for (Words& words : *ports) words = Words(receive_size());
-            }
-            for (Words& words : inputs) words = receive(words.size());
-            call(inputs, outputs);
-            invocations += argument;
-            for (const Words& words : outputs) reply(words.data(), 4 * words.size());
-        } else if (header[0] == kResize) {
-            for (auto* ports : {&input_words_, &output_words_}) {
-                for (size_t& words : *ports) words = receive_size();
-            }
+        } else if (command == kResize) {
+            for (size_t& words : input_words_) words = receive_size();
+            for (size_t& words : output_words_) words = receive_size();
         } else {
             reply_statistics(invocations);
         }

@@ -1,27 +1,24 @@
 // Serves a Python session over standard input and output.
 #pragma once
 
-#include <vector>
-
-#include "fibres.h"
+#include "list.h"
 
 namespace dfc::emu {
 
 class Host {
 public:
-    using Words = std::vector<uint32_t>;
+    using Words = List<uint32_t>;
 
-    virtual ~Host() = default;
     int serve();
 
 protected:
     // The words of each port in an invocation, and of each slot.
-    std::vector<size_t> input_words_, output_words_, slot_words_;
+    List<size_t> input_words_, output_words_, slot_words_;
 
-    virtual void step(int count, std::vector<Words>& inputs, std::vector<Words>& outputs) = 0;
+    virtual void step(int count, List<Words>& inputs, List<Words>& outputs) = 0;
     virtual void load(int slot, const Words& words) = 0;
     // One command of a design that trains. The last input starts with it, and the last output takes the reply.
-    virtual void call(std::vector<Words>&, std::vector<Words>&) { fail("this design does not train"); }
+    virtual void call(List<Words>&, List<Words>&) { fail("this design does not train"); }
 };
 
 // While false, `record` drops its counts: loading params is not a step.

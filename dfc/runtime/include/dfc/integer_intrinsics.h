@@ -14,6 +14,9 @@ inline int saturation = kUnset, rounding = kUnset;
 
 struct v16int32 {
     v16float bits;
+
+    DFC_INLINE v16int32(v16float bits) : bits(bits) {}
+    DFC_INLINE explicit v16int32(v8int32 low) : bits((dfc::emu::LowHalf)low) {}
 };
 
 // The low 64 of an accumulator's 80 bits, which are all that a shift of up to 32 places can reach.
@@ -33,7 +36,8 @@ namespace dfc::emu {
 
 template <int PIECE>
 DFC_INLINE v16int32 widen(v8int32 low) {
-    return {widen<PIECE>(as_v8float(low))};
+    static_assert(PIECE == 0, "only xset_w(0, ...) is emulated");
+    return v16int32(low);
 }
 
 template <int PIECE>

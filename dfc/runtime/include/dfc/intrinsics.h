@@ -154,16 +154,36 @@ inline unsigned bits_of(v8int32 mask) {
     return bits[0] | bits[1] | bits[2] | bits[3] | bits[4] | bits[5] | bits[6] | bits[7];
 }
 
+// The same, compiled once in instructions.cpp. Kernels that call these compile five times as fast, and run slower.
+namespace called {
+
+v8float operand_x(LowHalf x, int start, unsigned offsets);
+v8float operand_x(const v16float& x, int start, unsigned offsets);
+v8float product(LowHalf x, int xstart, unsigned xoffs, v8float z, int zstart, unsigned zoffs);
+v8float product(const v16float& x, int xstart, unsigned xoffs, v8float z, int zstart, unsigned zoffs);
+v8float larger(v8float acc, v8float x);
+v8float smaller(v8float acc, v8float x);
+
+}  // namespace called
+
 }  // namespace dfc::emu
 
 // Macros, so that an argument that must be a constant does not compile if it is not.
-#define xset_w(piece, v) dfc::emu::widen<piece>(v)
 #define ext_w(v, number) dfc::emu::piece<number>(v)
 
+#ifdef DFC_QUICK_BUILD
+#define DFC_CALL dfc::emu::called
+#define xset_w(piece, v) ((decltype(dfc::emu::widen<piece>(v)))(v))
+#define DFC_SELECT_X DFC_CALL::operand_x
+#define DFC_PRODUCT DFC_CALL::product
+#else
+#define DFC_CALL dfc::emu
+#define xset_w(piece, v) dfc::emu::widen<piece>(v)
 #define DFC_KNOWN(value) (__builtin_constant_p(value) ? int64_t(value) : dfc::emu::kVaries)
 #define DFC_SELECT_X(x, start, offsets) (dfc::emu::operand_x<DFC_KNOWN(start), DFC_KNOWN(offsets)>(x, start, offsets))
 #define DFC_PRODUCT(x, xstart, xoffs, z, zstart, zoffs) \
     (DFC_SELECT_X(x, xstart, xoffs) * dfc::emu::operand_z<zstart, DFC_KNOWN(zoffs)>(z, zoffs))
+#endif
 
 #define fpmul(...) DFC_PRODUCT(__VA_ARGS__)
 #define fpmac(acc, ...) ((acc) + DFC_PRODUCT(__VA_ARGS__))
@@ -173,8 +193,8 @@ inline unsigned bits_of(v8int32 mask) {
 #define fpabs(...) ((v8float)((v8int32)DFC_SELECT_X(__VA_ARGS__) & INT32_MAX))
 #define fpadd(acc, ...) ((acc) + DFC_SELECT_X(__VA_ARGS__))
 #define fpsub(acc, ...) ((acc) - DFC_SELECT_X(__VA_ARGS__))
-#define fpmax(acc, ...) dfc::emu::larger(acc, DFC_SELECT_X(__VA_ARGS__))
-#define fpmin(acc, ...) dfc::emu::smaller(acc, DFC_SELECT_X(__VA_ARGS__))
+#define fpmax(acc, ...) DFC_CALL::larger(acc, DFC_SELECT_X(__VA_ARGS__))
+#define fpmin(acc, ...) DFC_CALL::smaller(acc, DFC_SELECT_X(__VA_ARGS__))
 #define fplt(acc, ...) dfc::emu::bits_of((acc) < DFC_SELECT_X(__VA_ARGS__))
 
 // Only the low eight lanes of the result are emulated.
