@@ -23,7 +23,7 @@ class _Formula(Protocol):
 def _spline(call: Callable[..., Any], x: Any, height: float) -> Any:
     """The odd cubic that reaches `height`, with no slope, at 2, and stays there (Sapkas, 2024)."""
     x = call("min", call("max", x, -2), 2)
-    return call("mul", x, call("add", call("mul", call("mul", x, x), -height / 16), 0.75 * height))
+    return call("mul", x, linear(call, call("mul", x, x), -height / 16, 0.75 * height))
 
 
 def _softsign(call: Callable[..., Any], x: Any) -> Any:
@@ -32,18 +32,42 @@ def _softsign(call: Callable[..., Any], x: Any) -> Any:
     return call("div", x, call("add", call("abs", x), 1))
 
 
+def _softplus(call: Callable[..., Any], x: Any) -> Any:
+    small = call("exp", call("neg", call("abs", x)))
+    # 1 + small would round a tiny result to zero, and models divide by it; the series of log(1 + small) does not.
+    series = call("mul", small, linear(call, small, -0.5, 1))
+    return call("add", call("max", x, 0), call("if_less", small, 2**-8, series, call("log", call("add", small, 1))))
+
+
+def linear(call: Callable[..., T], x: T, scale: float, offset: float) -> T:
+    return call("add", call("mul", x, scale), offset)
+
+
+def leaky_relu(call: Callable[..., T], x: T, slope: T | float) -> T:
+    scaled = call("mul", x, slope)
+    gentle = isinstance(slope, float) and 0 < slope <= 1
+    return call("max", x, scaled) if gentle else call("if_less", x, 0, scaled, x)
+
+
+def elu(call: Callable[..., T], x: T, alpha: float, rate: float = 1) -> T:
+    """`alpha * (exp(rate * x) - 1)` below zero."""
+    # In fixed point, a large power in the branch that is not taken would set the scale of the result.
+    power = call("exp", call("mul", call("min", x, 0), rate))
+    return call("if_less", x, 0, linear(call, power, alpha, -alpha), x)
+
+
 _FORMULAS: dict[str, _Formula] = {
     "sigmoid": lambda call, x, a, b: call("sigmoid", x),
     "tanh": lambda call, x, a, b: call("tanh", x),
     "relu": lambda call, x, a, b: call("max", x, 0),
     "softsign": lambda call, x, a, b: _softsign(call, x),
-    "softplus": lambda call, x, a, b: call("max", x, 0) + call("log", call("exp", call("neg", call("abs", x))) + 1),
-    "leaky_relu": lambda call, x, a, b: call("if_less", x, 0, x * a, x),
+    "softplus": lambda call, x, a, b: _softplus(call, x),
+    "leaky_relu": lambda call, x, a, b: leaky_relu(call, x, a),
     "thresholded_relu": lambda call, x, a, b: call("if_less", a, x, x, 0),
-    "elu": lambda call, x, a, b: call("max", x, 0) + (call("exp", call("min", x, 0)) - 1) * a,
-    "affine": lambda call, x, a, b: x * a + b,
-    "scaled_tanh": lambda call, x, a, b: call("tanh", x * b) * a,
-    "hard_sigmoid": lambda call, x, a, b: call("min", call("max", call("add", call("mul", x, a), b), 0), 1),
+    "elu": lambda call, x, a, b: elu(call, x, a),
+    "affine": lambda call, x, a, b: linear(call, x, a, b),
+    "scaled_tanh": lambda call, x, a, b: call("mul", call("tanh", call("mul", x, b)), a),
+    "hard_sigmoid": lambda call, x, a, b: call("min", call("max", linear(call, x, a, b), 0), 1),
     "sigmoid_spline": lambda call, x, a, b: call("add", _spline(call, x, 0.5), 0.5),
     "tanh_spline": lambda call, x, a, b: _spline(call, x, 1.0),
 }

@@ -63,6 +63,11 @@ def suits(role: str, value: SSAValue) -> bool:
     return len(shuffle.vectors) <= 2 if role == "x" else role == "z" and len(shuffle.inputs) == 1
 
 
+def _check_selectors(kind: str, inputs: Sequence[SSAValue]) -> None:
+    for role, value in zip(OPERANDS[kind], inputs, strict=True):
+        require(suits(role, value), f"operand {role} of {kind} cannot select these lanes")
+
+
 @irdl_op_definition
 class FpOp(DfcOp):
     """One float vector instruction, such as `fpmac`, which rounds twice. `lt` gives a mask of lanes.
@@ -85,8 +90,7 @@ class FpOp(DfcOp):
         require(kind in OPERANDS, f"unknown instruction '{kind}'; choose from {', '.join(OPERANDS)}")
         require(len(self.inputs) == len(OPERANDS[kind]), f"{kind} takes {len(OPERANDS[kind])} operands")
         require_types([self.result], [i32 if kind == "lt" else V8FLOAT], "the result")
-        for role, value in zip(OPERANDS[kind], self.inputs, strict=True):
-            require(suits(role, value), f"operand {role} of {kind} cannot select these lanes")
+        _check_selectors(kind, self.inputs)
 
 
 @irdl_attr_definition
@@ -122,8 +126,7 @@ class IntOp(DfcOp):
         types = [ACCUMULATOR if role == "a" and kind in PRODUCTS else V8INT for role in OPERANDS[kind]]
         require_types(self.inputs, types, "the operands")
         require_types([self.result], [_integer_result(kind)], "the result")
-        for role, value in zip(OPERANDS[kind], self.inputs, strict=True):
-            require(suits(role, value), f"operand {role} of {kind} cannot select these lanes")
+        _check_selectors(kind, self.inputs)
 
 
 def _integer_result(kind: str) -> TypeAttribute:
@@ -243,7 +246,7 @@ class BitcastOp(DfcOp):
         super().__init__(operands=[value], result_types=[vector(LANES, F32 if dtype_of(value) == I32 else I32)])
 
     def verify_(self) -> None:
-        require({self.input.type, self.result.type} == {V8FLOAT, vector(LANES, I32)}, "casts between f32 and i32 only")
+        require({self.input.type, self.result.type} == {V8FLOAT, V8INT}, "casts between f32 and i32 only")
 
 
 @irdl_op_definition

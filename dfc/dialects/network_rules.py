@@ -105,7 +105,7 @@ def _check_for_aie(op: Operation, array: AieArray) -> None:
 
 def _check_place(at: Shape, array: AieArray) -> None:
     column, row, *offsets = at
-    inside = 0 <= column < array.columns and 0 <= row < array.rows
+    inside = array.holds((column, row))
     require(inside, f"tile ({column}, {row}) is outside the array of {array.columns} columns and {array.rows} rows")
     aligned = all(0 <= offset < MEMORY_BYTES and offset % VECTOR_BYTES == 0 for offset in offsets)
     require(aligned, f"an offset must be a multiple of {VECTOR_BYTES}, from 0 to {MEMORY_BYTES - VECTOR_BYTES}")

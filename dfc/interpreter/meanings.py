@@ -28,6 +28,10 @@ def meaning(op: Operation, *operands: Array) -> Sequence[Array]:
     raise SourceError(f"{op.name} has no meaning in the interpreter", describe(op.location))
 
 
+def call(function: str, *operands: Array) -> Array:
+    return FUNCTIONS[function].evaluate(*operands)
+
+
 def reduce(kind: str, terms: Array, axes: Sequence[int]) -> Array:
     """Reduce floats in float64, so that the reference does not depend on the order of the terms."""
     floats = terms.dtype.kind == "f"
@@ -47,7 +51,7 @@ def _(op: la.MovementOp, *operands: Array) -> Sequence[Array]:
 
 @meaning.register
 def _(op: la.MapOp, *operands: Array) -> Sequence[Array]:
-    return [FUNCTIONS[op.function.data].evaluate(*operands)]
+    return [call(op.function.data, *operands)]
 
 
 @meaning.register
@@ -57,9 +61,6 @@ def _(op: la.PickOp, index: Array) -> Sequence[Array]:
 
 @meaning.register
 def _(op: la.QuantiseOp, x: Array, scale: Array, *others: Array) -> Sequence[Array]:
-    def call(function: str, *operands: Array) -> Array:
-        return FUNCTIONS[function].evaluate(*operands)
-
     return [op.apply(call, x / scale, *others)]
 
 

@@ -5,13 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from dfc.dialects import rnn
-from dfc.dialects.functions import FUNCTIONS
-from dfc.interpreter.meanings import evaluate, meaning
+from dfc.interpreter.meanings import call, evaluate, meaning
 from dfc.support.arrays import Array
-
-
-def _call(function: str, *operands: Array) -> Array:
-    return FUNCTIONS[function].evaluate(*operands)
 
 
 def _products(op: rnn.CellOp, weights: rnn.Weights[Array], x: Array, h: Array) -> tuple[list[Array], list[Array]]:
@@ -26,16 +21,16 @@ def _products(op: rnn.CellOp, weights: rnn.Weights[Array], x: Array, h: Array) -
 @meaning.register
 def _(op: rnn.ElmanOp, x: Array, h: Array, *operands: Array) -> Sequence[Array]:
     (wx,), (rh,) = _products(op, op.weights(operands), x, h)
-    return [op.gate(_call, 0, wx + rh)]
+    return [op.gate(call, 0, wx + rh)]
 
 
 @meaning.register
 def _(op: rnn.GruOp, x: Array, h: Array, *operands: Array) -> Sequence[Array]:
     weights = op.weights(operands)
     wx, rh = _products(op, weights, x, h)
-    z, r = (op.gate(_call, 0, wx[gate] + rh[gate]) for gate in range(2))
+    z, r = (op.gate(call, 0, wx[gate] + rh[gate]) for gate in range(2))
     recalled = _products(op, weights, x, r * h)[1][2] if op.reset_after is None else r * rh[2]
-    return [(1 - z) * op.gate(_call, 1, wx[2] + recalled) + z * h]
+    return [(1 - z) * op.gate(call, 1, wx[2] + recalled) + z * h]
 
 
 @meaning.register
@@ -45,12 +40,12 @@ def _(op: rnn.LstmOp, x: Array, h: Array, c: Array, *operands: Array) -> Sequenc
 
     def gate(number: int, seen: Array) -> Array:
         peek = 0 if weights.peepholes is None else weights.peepholes.reshape(3, -1)[number] * seen
-        return op.gate(_call, 0, totals[number] + peek)
+        return op.gate(call, 0, totals[number] + peek)
 
     admit = gate(0, c)
     keep = gate(2, c) if op.coupled is None else 1 - admit
-    c = keep * c + admit * op.gate(_call, 1, totals[3])
-    return [gate(1, c) * op.functions[2].apply(_call, c), c]
+    c = keep * c + admit * op.gate(call, 1, totals[3])
+    return [gate(1, c) * op.functions[2].apply(call, c), c]
 
 
 @meaning.register

@@ -69,6 +69,7 @@ NUMPY = vars(np) | {
     "concat": lambda *parts, axis=-1: np.concatenate(parts, axis),
     "relu": lambda x: np.maximum(x, 0),
     "leaky_relu": lambda x, slope=0.01: np.where(x < 0, slope * x, x),
+    "sum": lambda x, axis=None: np.sum(x, tuple(axis) if isinstance(axis, list) else axis),
     "sigmoid": expit,
     "softmax": lambda x, axis=-1: softmax(x, axis),
     "tanh_spline": lambda x: np.where(abs(x) < 2, 12 / 16 * x - x**3 / 16, np.sign(x)),
@@ -83,7 +84,8 @@ EXPRESSIONS = """
     t[1, ..., ::-1]; t[...]; s[...]; (m @ t)[0, 1:]
     reshape(m, [2, 6]); reshape(t, [-1, 2 * 3]); reshape(s, [1, 1]); reshape(v[:1], []); transpose(t)
     transpose(t, [1, -1, 0]); concat(v); concat(v, v[:1], [1, 2]); concat(m, m); concat(m, transpose(t[0]), axis=0)
-    relu(m); leaky_relu(m); leaky_relu(m, 0.2); sigmoid(m); tanh(m); exp(m); log(1 + abs(m)); sqrt(abs(m))
+    relu(m); leaky_relu(m); leaky_relu(m, 0.2); leaky_relu(m, 3); leaky_relu(m, -1); leaky_relu(m, v)
+    sigmoid(m); tanh(m); exp(m); log(1 + abs(m)); sqrt(abs(m)); sum(t, [0, -1])
     softmax(m); softmax(t, axis=1); clip(m, -0.5, v * v); minimum(m, v); maximum(0.25, m)
     sum(t); sum(t, 1); sum(m, axis=-2); sum(s); argmax(m); argmax(m, axis=0); argmax(v) + 0.5
     tanh_spline(2 * t); sigmoid_spline(2 * t)

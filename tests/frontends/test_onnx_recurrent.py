@@ -153,6 +153,14 @@ def test_activations(kind, activations, parameters):
     check(layer(kind, "BH", direction="bidirectional", activations=activations, **parameters))
 
 
+def test_the_softplus_of_a_cell_keeps_tiny_results():
+    weights = {"W": np.eye(HIDDEN, INPUTS, dtype=np.float32)[None]}
+    source = layer("RNN", "", ["Y"], steps=1, batch=1, constants=weights, activations=["Softplus"])
+    x = np.float32([[-60, -20, -9], [-5.6, -5.5, 30]])
+    found = dfc.compile(source, target="hls", goal="area").run({"X": x.reshape(2, 1, 1, INPUTS)})["Y"]
+    np.testing.assert_allclose(found.reshape(2, HIDDEN)[:, :INPUTS], np.logaddexp(x, 0), rtol=3e-5)
+
+
 @pytest.mark.parametrize("kind", GATES)
 def test_batch_first_layout(kind):
     # ONNX Runtime has no layout=1, so it runs the other layout.

@@ -110,9 +110,8 @@ def _require_host(host: StringAttr | None, value: SSAValue, known: FormatAttr | 
     if host is not None:
         require(host.data in HOST_TYPES, f"unknown host type {host}; choose from {', '.join(HOST_TYPES)}")
         tail = word_shape((), host.data)
-        fits = (dtype_of(value) if known is None else F32) == word_type(host.data) and (
-            not tail or shape_of(value)[-1:] == tail
-        )
+        words = dtype_of(value) if known is None else F32
+        fits = words == word_type(host.data) and (not tail or shape_of(value)[-1:] == tail)
         needs = "f32 with a last axis of 2" if tail else "i32"
         require(fits, f"the host type {host} needs a tensor of {needs}, not {value.type}")
 

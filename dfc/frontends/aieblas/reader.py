@@ -131,7 +131,8 @@ def _kernel(value: object, number: int) -> Kernel:
     op = entry.choice("blas_op", ROUTINES)
     if (wide := entry.get("type", str)) in ("int64", "uint64"):
         raise entry.error("type", f"{wide} is not supported, since the AI Engine's vector unit has no 64-bit lanes")
-    dtype = entry.choice("type", _TYPES).replace("float32", "float").replace("float", "float32")
+    dtype = entry.choice("type", _TYPES)
+    dtype = "float32" if dtype == "float" else dtype
     entry.get("vector_size", int, 0)
     window, size = entry.get("window_size", int, _DEFAULT_WINDOW), np.dtype(dtype).itemsize
     if op == "gemv" and not size <= window <= LARGEST_GEMV_WINDOW:

@@ -1,7 +1,7 @@
 """The eight routines, as loop nests over one block. Narrow integers stay packed, and are taken apart by shifts."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 
 import numpy as np
@@ -127,10 +127,7 @@ def _inner_product(task: Task, x: Array, y: Array) -> list[Expr]:
 
 
 def _dot(task: Task) -> None:
-    def terms(x: Array, y: Array) -> list[Expr]:
-        return _inner_product(task, x, y)
-
-    task.give("out", _exact(task, _sums(task, terms)[0]), LANES)
+    task.give("out", _exact(task, _sums(task, partial(_inner_product, task))[0]), LANES)
 
 
 def _asum(task: Task) -> None:
@@ -180,7 +177,7 @@ def _iamax(task: Task) -> None:
     def step(best: Array, best_block: Array, best_position: Array, block: Array) -> Sequence[Array]:
         words = _by_lane(task.receive("x"))
         keys = [key + task.number(bias) if bias else key for key in _magnitudes(task, words)]
-        (largest,) = task.nest("largest", [call("maximum", reduce(_larger, keys))], words.shape, 1)
+        (largest,) = task.nest("largest", [call("maximum", reduce(partial(call, "max"), keys))], words.shape, 1)
         here, first = read(largest[:, None]), nowhere
         for field, key in reversed(list(enumerate(keys))):
             first = call("if_less", key, here, first, positions + task.number(field) if field else positions)
@@ -196,10 +193,6 @@ def _iamax(task: Task) -> None:
     block = read(task.nest("first", [call("minimum", blocks)], (LANES,), 0, across=True)[0])
     position = task.integer(call("minimum", call("if_less", block, blocks, nowhere, found)))
     task.give("out", position + task.integer(block) * literal(frame.rows * frame.columns, I32), LANES)
-
-
-def _larger(a: Expr, b: Expr) -> Expr:
-    return call("max", a, b)
 
 
 def _gemv(task: Task) -> None:

@@ -8,9 +8,10 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 from xdsl.ir import SSAValue
 
-from dfc.dialects import rnn
-from dfc.dialects.activations import Activation
-from dfc.dialects.arithmetic import Arithmetic, Tensor, planes
+from dfc.dialects import la, rnn
+from dfc.dialects.activations import Activation, leaky_relu
+from dfc.dialects.arithmetic import Arithmetic, Tensor
+from dfc.dialects.arithmetic import shape as _shape
 from dfc.dialects.blas import Routines
 from dfc.dialects.builder import Builder
 from dfc.dialects.common import shape_of
@@ -27,10 +28,6 @@ def _activations(cell: type[rnn.CellOp], splines: int) -> list[Activation]:
     return [Activation(default.name + "_spline" * bool(splines)) for default in cell.DEFAULT_ACTIVATIONS]
 
 
-def _shape(x: Tensor) -> Shape:
-    return shape_of(planes(x)[0])
-
-
 def _axis(x: Tensor, axis: int) -> int:
     rank = len(_shape(x))
     if not -rank <= axis < rank:
@@ -39,10 +36,9 @@ def _axis(x: Tensor, axis: int) -> int:
 
 
 def _axes(x: Tensor, axes: Sizes | None) -> list[int]:
-    return [
-        _axis(x, axis)
-        for axis in (range(len(_shape(x))) if axes is None else [axes] if isinstance(axes, int) else axes)
-    ]
+    if axes is None:
+        return list(range(len(_shape(x))))
+    return [_axis(x, axis) for axis in ([axes] if isinstance(axes, int) else axes)]
 
 
 class _SharingBuilder(Builder):
@@ -151,7 +147,9 @@ class Library(ImageFunctions):
         return self.builder.map("max", x, 0)
 
     def leaky_relu(self, x: SSAValue, slope: SSAValue | None = None) -> Value:
-        return self.builder.map("if_less", x, 0, self.builder.map("mul", x, 0.01 if slope is None else slope), x)
+        if slope is not None and isinstance(slope.owner, la.ConstantOp) and not shape_of(slope):
+            return leaky_relu(self.builder.map, x, float(slope.owner.value.array))
+        return leaky_relu(self.builder.map, x, 0.01 if slope is None else slope)
 
     def tanh_spline(self, x: SSAValue) -> Value:
         return Activation("tanh_spline").apply(self.builder.map, x)
@@ -162,9 +160,8 @@ class Library(ImageFunctions):
     def softmax(self, x: SSAValue, axis: int = -1) -> Value:
         return self.builder.softmax(x, _axis(x, axis))
 
-    def sum(self, x: Tensor, axis: int | None = None) -> Value:
-        axes = range(len(_shape(x))) if axis is None else [_axis(x, axis)]
-        return self.math.linear(lambda plane: self.builder.reduce("sum", plane, axes), x)
+    def sum(self, x: Tensor, axis: Sizes | None = None) -> Value:
+        return self.math.linear(lambda plane: self.builder.reduce("sum", plane, _axes(x, axis)), x)
 
     def mean(self, x: SSAValue, axis: Sizes | None = None) -> Value:
         axes = _axes(x, axis)

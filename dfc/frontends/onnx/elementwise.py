@@ -1,14 +1,13 @@
-"""Arithmetic, comparisons and activations, in terms of `la.map`."""
+"""Arithmetic, comparisons and casts, in terms of `la.map`."""
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from math import pi, prod, sqrt
+from math import prod
 
 import numpy as np
 import onnx
 from xdsl.ir import SSAValue
 
-from dfc.dialects.activations import Activation
 from dfc.dialects.builder import Builder, Operand
 from dfc.dialects.common import F32, DType, shape_of
 from dfc.frontends.onnx.node import EXACT, Node, Value, Whole, bound_of, dtype_of_value, handles, like
@@ -54,9 +53,20 @@ def _arithmetic(node: Node) -> Value:
     return Whole(result, dtype, bound([bound_of(node.value(n)) for n in range(len(inputs))]))
 
 
-@handles("Div", "Sqrt", "Exp", "Log", "Tanh", "Sigmoid")
+@handles("Div", "Sqrt", "Exp", "Log", "Floor", "Ceil", "Round")
 def _same_name(node: Node) -> Value:
     return node.builder.map(node.proto.op_type.lower(), *map(node.tensor, range(len(node.inputs))))
+
+
+@handles("Reciprocal")
+def _reciprocal(node: Node) -> Value:
+    return node.builder.map("div", 1, node.tensor(0))
+
+
+@handles("Sign")
+def _sign(node: Node) -> Value:
+    b, x = node.builder, node.tensor(0)
+    return b.map("if_less", x, 0, -1, b.map("if_less", 0, x, 1, x))
 
 
 @handles("Mean")
@@ -123,12 +133,6 @@ def _clip(node: Node) -> Value:
     return like(value, *given)
 
 
-@handles("PRelu")
-def _prelu(node: Node) -> Value:
-    x = node.tensor(0)
-    return node.builder.map("if_less", x, 0, node.builder.map("mul", x, node.tensor(1)), x)
-
-
 @handles("Pow")
 def _pow(node: Node) -> Value:
     b, x, exponents = node.builder, node.tensor(0), node.static(1)
@@ -148,83 +152,3 @@ def _pow(node: Node) -> Value:
             result = b.map("mul", result, result)
             result = b.map("mul", result, x) if bit == "1" else result
     return b.map("div", 1, result) if exponent < 0 else result
-
-
-def _linear(b: Builder, x: SSAValue, scale: float, offset: float) -> SSAValue:
-    return b.map("add", b.map("mul", x, scale), offset)
-
-
-def _leaky(b: Builder, x: SSAValue, alpha: float) -> SSAValue:
-    scaled = b.map("mul", x, alpha)
-    return b.map("max", x, scaled) if 0 < alpha <= 1 else b.map("if_less", x, 0, scaled, x)
-
-
-def _elu(b: Builder, x: SSAValue, alpha: float, inner: float = 1) -> SSAValue:
-    # In fixed point, a large power in the branch that is not taken would set the scale of the result.
-    power = b.map("exp", b.map("mul", b.map("min", x, 0), inner))
-    return b.map("if_less", x, 0, _linear(b, power, alpha, -alpha), x)
-
-
-def _named(b: Builder, name: str, x: SSAValue, *parameters: float) -> SSAValue:
-    return Activation(name, parameters).apply(b.map, x)
-
-
-def _softplus(b: Builder, x: SSAValue) -> SSAValue:
-    small = b.map("exp", b.map("neg", b.map("abs", x)))
-    # 1 + small would round a tiny result to zero, and models divide by it; the series of log(1 + small) does not.
-    series = b.map("mul", small, _linear(b, small, -0.5, 1))
-    return b.map(
-        "add", b.map("max", x, 0), b.map("if_less", small, 2**-8, series, b.map("log", b.map("add", small, 1)))
-    )
-
-
-def _erf(b: Builder, x: SSAValue) -> SSAValue:
-    """Abramowitz and Stegun 7.1.26, good to 1.5e-7."""
-    t = b.map("div", 1, _linear(b, b.map("abs", x), 0.3275911, 1))
-    series = b.map("mul", t, 1.061405429)
-    for coefficient in (-1.453152027, 1.421413741, -0.284496736, 0.254829592):
-        series = b.map("mul", b.map("add", series, coefficient), t)
-    size = b.map("sub", 1, b.map("mul", series, b.map("exp", b.map("neg", b.map("mul", x, x)))))
-    return b.map("if_less", x, 0, b.map("neg", size), size)
-
-
-def _gelu(b: Builder, x: SSAValue, approximate: str) -> SSAValue:
-    if approximate == "tanh":
-        inner = _linear(b, b.map("mul", x, x), 0.044715 * sqrt(8 / pi), sqrt(8 / pi))
-        return b.map("mul", x, b.map("sigmoid", b.map("mul", x, inner)))
-    if approximate != "none":
-        raise SourceError(f"approximate='{approximate}' is not supported")
-    return b.map("mul", x, _linear(b, _erf(b, b.map("mul", x, sqrt(0.5))), 0.5, 0.5))
-
-
-_Activation = Callable[[Builder, SSAValue, Node], SSAValue]
-_ACTIVATIONS: dict[str, _Activation] = {
-    "Relu": lambda b, x, _: _named(b, "relu", x),
-    "LeakyRelu": lambda b, x, node: _leaky(b, x, node.attribute("alpha", 0.01)),
-    "ThresholdedRelu": lambda b, x, node: _named(b, "thresholded_relu", x, node.attribute("alpha", 1.0)),
-    "Elu": lambda b, x, node: _elu(b, x, node.attribute("alpha", 1.0)),
-    "Celu": lambda b, x, node: _elu(b, x, node.attribute("alpha", 1.0), 1 / node.attribute("alpha", 1.0)),
-    "Selu": lambda b, x, node: b.map(
-        "mul", _elu(b, x, node.attribute("alpha", 1.67326319)), node.attribute("gamma", 1.05070102)
-    ),
-    "HardSigmoid": lambda b, x, node: _named(
-        b, "hard_sigmoid", x, node.attribute("alpha", 0.2), node.attribute("beta", 0.5)
-    ),
-    "HardSwish": lambda b, x, _: b.map("mul", x, _named(b, "hard_sigmoid", x, 1 / 6, 0.5)),
-    "Swish": lambda b, x, node: b.map("mul", x, b.map("sigmoid", b.map("mul", x, node.attribute("alpha", 1.0)))),
-    "Softplus": lambda b, x, _: _softplus(b, x),
-    "Softsign": lambda b, x, _: _named(b, "softsign", x),
-    "Mish": lambda b, x, _: b.map("mul", x, b.map("tanh", _softplus(b, x))),
-    "Gelu": lambda b, x, node: _gelu(b, x, node.attribute("approximate", "none")),
-    "Erf": lambda b, x, _: _erf(b, x),
-    "Reciprocal": lambda b, x, _: b.map("div", 1, x),
-    "Sign": lambda b, x, _: b.map("if_less", x, 0, -1, b.map("if_less", 0, x, 1, x)),
-    "Floor": lambda b, x, _: b.map("floor", x),
-    "Ceil": lambda b, x, _: b.map("ceil", x),
-    "Round": lambda b, x, _: b.map("round", x),
-}
-
-
-@handles(*_ACTIVATIONS)
-def _activation(node: Node) -> Value:
-    return _ACTIVATIONS[node.proto.op_type](node.builder, node.tensor(0), node)

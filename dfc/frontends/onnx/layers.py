@@ -31,11 +31,9 @@ def _gemm(node: Node) -> Value:
         return b.transpose(node.tensor(n), swapped) if node.attribute(attribute, 0) else node.tensor(n)
 
     product = scaled(b.matmul(oriented(0, "transA"), oriented(1, "transB")), "alpha")
-    return (
-        b.map("add", product, scaled(node.tensor(2), "beta"))
-        if node.attribute("beta", 1.0) and node.has(2)
-        else product
-    )
+    if not node.attribute("beta", 1.0) or not node.has(2):
+        return product
+    return b.map("add", product, scaled(node.tensor(2), "beta"))
 
 
 # On constants too, because ONNX's reference takes a momentum to mean training.

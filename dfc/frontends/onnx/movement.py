@@ -114,7 +114,6 @@ def _transpose(node: Node) -> Value:
 def _concat(node: Node) -> Value:
     axis, values = node.axis(node.attribute("axis")), [node.value(n) for n in range(len(node.inputs))]
     filled = [value for value in values if prod(shape_of_value(value))] or values
-
     _checked([sum(prod(shape_of_value(value)) for value in filled)])
 
     def join(*parts: Array) -> Array:

@@ -44,12 +44,14 @@ Value = Array | SSAValue | Whole | Weight
 """An array is known at compile time, and a plain SSA value holds float32."""
 
 
+def array_behind(value: Array | Weight) -> Array:
+    return value.array if isinstance(value, Weight) else value
+
+
 def shape_of_value(value: Value) -> Shape:
-    if isinstance(value, Weight):
-        return value.array.shape
-    return (
-        value.shape if isinstance(value, np.ndarray) else shape_of(value.value if isinstance(value, Whole) else value)
-    )
+    if isinstance(value, np.ndarray | Weight):
+        return array_behind(value).shape
+    return shape_of(value.value if isinstance(value, Whole) else value)
 
 
 def dtype_of_value(value: Value) -> DType:
@@ -152,7 +154,7 @@ class Node:
         self.scope.weights.need([value])
         if not isinstance(value, np.ndarray | Weight):
             raise SourceError(f"input '{self.proto.input[n]}' must be known at compile time")
-        return value.array if isinstance(value, Weight) else value
+        return array_behind(value)
 
     def integers(self, n: int, attribute: str) -> list[int] | None:
         """A list that older opsets give as an attribute, and newer ones as an input."""

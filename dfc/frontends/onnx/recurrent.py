@@ -11,6 +11,7 @@ from dfc.dialects import rnn
 from dfc.dialects.activations import PARAMETERS, Activation
 from dfc.dialects.builder import Builder
 from dfc.dialects.common import shape_of
+from dfc.frontends.onnx.activations import DEFAULTS, NAMES
 from dfc.frontends.onnx.node import Node, Value, handles
 from dfc.support.arrays import Array, Shape
 from dfc.support.errors import SourceError
@@ -19,14 +20,6 @@ _Kind = type[rnn.ElmanOp | rnn.GruOp | rnn.LstmOp]
 
 _X, _W, _R, _BIAS, _LENGTHS, _H, _C, _PEEPHOLES = range(8)
 _REVERSED = {"forward": [False], "reverse": [True], "bidirectional": [False, True]}
-_ACTIVATIONS = {name.replace("_", ""): name for name in PARAMETERS}
-_DEFAULTS = {
-    ("leaky_relu", "alpha"): 0.01,
-    ("thresholded_relu", "alpha"): 1.0,
-    ("elu", "alpha"): 1.0,
-    ("hard_sigmoid", "alpha"): 0.2,
-    ("hard_sigmoid", "beta"): 0.5,
-}
 
 
 # These run on constants too, because ONNX's reference ignores most of their attributes.
@@ -139,13 +132,13 @@ def _activations(node: Node, kind: _Kind, directions: int) -> list[Sequence[Acti
     lists: dict[str, list[float]] = {key: list(node.attribute(f"activation_{key}", [])) for key in ("alpha", "beta")}
 
     def parameter(name: str, key: str) -> float:
-        if not lists[key] and (name, key) not in _DEFAULTS:
+        if not lists[key] and (name, key) not in DEFAULTS:
             raise SourceError(f"activation_{key} has no value for {name}")
-        return lists[key].pop(0) if lists[key] else _DEFAULTS[name, key]
+        return lists[key].pop(0) if lists[key] else DEFAULTS[name, key]
 
     chosen: list[Activation] = []
     for written in names:
-        if (name := _ACTIVATIONS.get(written.lower())) is None:
+        if (name := NAMES.get(written.lower())) is None:
             raise SourceError(f"activation '{written}' is not supported")
         chosen.append(Activation(name, tuple(parameter(name, key) for key in PARAMETERS[name])))
     for key, rest in lists.items():

@@ -13,7 +13,7 @@ from dfc.dialects import la
 from dfc.dialects.builder import Builder
 from dfc.dialects.common import F32, producer
 from dfc.frontends.onnx.file import Holder, array_of
-from dfc.frontends.onnx.node import Value, Weight, Whole
+from dfc.frontends.onnx.node import Value, Weight, Whole, array_behind
 from dfc.frontends.onnx.reload import Fingerprint
 from dfc.frontends.onnx.structure import Constant, Structure
 from dfc.frontends.onnx.trainable import learnt
@@ -53,7 +53,7 @@ class Weights:
             value = waiting.pop()
             if isinstance(value, np.ndarray | Weight):
                 # Loops compute with a weight's array, so that is what identifies it.
-                if (key := id(value.array if isinstance(value, Weight) else value)) in self._by_array:
+                if (key := id(array_behind(value))) in self._by_array:
                     found.add(self._by_array[key])
             elif isinstance(value, Whole):
                 waiting.append(value.value)

@@ -85,8 +85,8 @@ def _gru_reset_after(op: rnn.GruOp, graph: GraphReader, weights: rnn.Weights[Arr
     # The candidate's product is a nest of its own, so that it can run while the gates' activations do.
     gates = _product(graph, "gru_gates", matrices[:2], h, projected[..., :2, :], lambda total: op.gate(call, 0, total))
     # The reset gate scales the candidate's recurrent bias but not its input, so that sum starts from the bias alone.
-    biased = weights.bias is not None and len(weights.bias) > len(weights.w)
-    start = weights.bias[None, -h.shape[-1] :] if biased and weights.bias is not None else None
+    bias = weights.bias
+    start = bias[None, -h.shape[-1] :] if bias is not None and len(bias) > len(weights.w) else None
 
     def finish(total: Expr) -> Expr:
         candidate = op.gate(call, 1, read(projected[..., 2:, :, None]) + read(gates[..., 1:, :, None]) * total)

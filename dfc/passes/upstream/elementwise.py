@@ -16,7 +16,7 @@ FUNCTIONS = {
     **{f"arith.{name}f": name for name in ("add", "sub", "mul", "div", "neg")},
     **{f"arith.{name}{rest}": name for name in ("max", "min") for rest in ("imumf", "numf")},
     **{f"arith.{name}i": name for name in ("add", "sub", "mul")},
-    **{f"math.{name}": name for name in ("exp", "log", "sqrt", "tanh", "floor")},
+    **{f"math.{name}": name for name in ("exp", "log", "sqrt", "tanh", "floor", "ceil")},
     "arith.maxsi": "max",
     "arith.minsi": "min",
     "arith.sitofp": "to_float",
@@ -30,7 +30,6 @@ _Formula = Callable[[Callable[..., SSAValue], Sequence[SSAValue]], SSAValue]
 _OF_FLOATS: dict[str, _Formula] = {
     "math.fma": lambda call, x: call("add", call("mul", x[0], x[1]), x[2]),
     "math.rsqrt": lambda call, x: call("div", 1, call("sqrt", x[0])),
-    "math.ceil": lambda call, x: call("neg", call("floor", call("neg", x[0]))),
 }
 _OF_CONDITIONS: dict[str, _Formula] = {
     "arith.andi": lambda call, x: call("min", *x),
