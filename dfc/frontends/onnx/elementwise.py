@@ -146,9 +146,11 @@ def _pow(node: Node) -> Value:
         return b.map("exp", b.map("mul", b.map("log", x), exponent))
     elif abs(exponent) > _LARGEST_MULTIPLIED_POWER:
         raise SourceError(f"whole exponents beyond {_LARGEST_MULTIPLIED_POWER} are not supported")
+    elif not exponent:
+        return b.constant(np.broadcast_to(1, shape))
     else:
-        result = b.constant(np.ones(shape))
-        for bit in f"{abs(int(exponent)):b}":
+        result = x
+        for bit in f"{abs(int(exponent)):b}"[1:]:
             result = b.map("mul", result, result)
             result = b.map("mul", result, x) if bit == "1" else result
     return b.map("div", 1, result) if exponent < 0 else result

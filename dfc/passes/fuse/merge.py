@@ -37,7 +37,7 @@ def _visits(consumer: Compute, producer: Compute, makers: Locator[tuple[Statemen
             if not whole or (visits is not None and not np.array_equal(visits, positions)):
                 return None
             visits = positions
-    return visits if visits is not None and np.unique(visits).size == visits.size else None
+    return visits if visits is not None and np.bincount(visits.ravel()).max() == 1 else None
 
 
 def _substitute(
