@@ -62,6 +62,18 @@ def check_names(given: Sequence[str], tensors: Sequence[Tensor], what: str, comp
         raise ProjectError(f"{'; '.join(problems[:4])}; the design's {what}s are {listed or 'none'}")
 
 
+def checked_samples(given: Mapping[str, ArrayLike], tensors: Sequence[Tensor], what: str) -> dict[str, Array]:
+    """An array for each tensor, with a leading axis of invocations."""
+    check_names(list(given), tensors, what, complete=True)
+    return {tensor.name: converted(given[tensor.name], tensor, leading=True) for tensor in tensors}
+
+
+def checked_params(given: Mapping[str, ArrayLike], params: Sequence[Tensor]) -> dict[str, Array]:
+    """Copies of the values for any of the params."""
+    check_names(list(given), params, "param", complete=False)
+    return {t.name: converted(given[t.name], t, leading=False).copy() for t in params if t.name in given}
+
+
 def converted(values: ArrayLike, tensor: Tensor, leading: bool) -> Array:
     """`values` in the tensor's type and shape; with `leading`, after an axis of invocations."""
     try:

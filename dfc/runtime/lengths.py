@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dfc.runtime.data import converted
+from dfc.runtime.data import check_names, converted
 from dfc.runtime.manifest import Manifest
 from dfc.support.arrays import Array
 from dfc.support.errors import ProjectError
@@ -13,6 +13,7 @@ from dfc.support.errors import ProjectError
 
 def sized_inputs(manifest: Manifest, inputs: Mapping[str, ArrayLike]) -> tuple[dict[str, Array], list[int]]:
     """The inputs in their types, and the run-time length of each frame. A matrix may come with its rows end to end."""
+    check_names(list(inputs), manifest.inputs, "input", complete=True)
     arrays, lengths = dict[str, Array](), dict[str | None, tuple[str, int]]()
     for tensor, frame in zip(manifest.inputs, manifest.frames, strict=False):
         array = np.asarray(inputs[tensor.name])

@@ -8,7 +8,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from dfc.hardware.target import DEVICES
 from dfc.support.arrays import PAD, Array, Shape
 from dfc.support.errors import ProjectError
 from dfc.support.frames import Frame
@@ -87,6 +86,10 @@ class Block:
     def words(self) -> int:
         return self.rows * self.stride
 
+    @property
+    def shape(self) -> Shape:
+        return self.rows, self.lanes
+
     def pack(self, contents: Array) -> Array:
         return np.pad(contents, ((0, 0), (0, self.stride - self.lanes))).ravel()
 
@@ -123,33 +126,6 @@ class Manifest:
     @property
     def all_inputs(self) -> list[Tensor]:
         return [*self.inputs, *self.labels]
-
-    def _check(self) -> None:
-        if self.target not in DEVICES:
-            raise ValueError(f"no target is called {self.target}")
-        for tensor in (*self.all_inputs, *self.outputs, *self.layers, *self.params):
-            np.dtype(tensor.dtype)
-            if tensor.format is not None:
-                tensor.format.check(word_shape(tensor.shape, tensor.dtype))
-        if self.frames:
-            self._check_frames()
-            return
-        elements, words = sum(t.words for t in self.all_inputs), sum(port.words for port in self.output_ports)
-        layouts = [(port, port.words, PAD, elements) for port in self.input_ports]
-        layouts += [(tensor, tensor.words, 0, words) for tensor in (*self.outputs, *self.layers)]
-        for item, length, first, end in layouts:
-            layout = item.layout
-            if layout is None or len(layout) != length or ((layout < first) | (layout >= end)).any():
-                raise ValueError(f"the layout of {item.name} does not fit")
-
-    def _check_frames(self) -> None:
-        lengths = {frame.length for frame in self.frames[: len(self.inputs)]} | {None}
-        tensors, ports = self.inputs + self.outputs, self.input_ports + self.output_ports
-        for frame, tensor, port in zip(self.frames, tensors, ports, strict=True):
-            frame.check()
-            same = (frame.name, frame.shape, frame.dtype) == (tensor.name, tensor.shape, tensor.dtype)
-            if not same or frame.words != port.words or frame.length not in lengths:
-                raise ValueError(f"the frame of {tensor.name} does not fit")
 
     def pack(self, inputs: Mapping[str, Array], count: int) -> list[Array]:
         """The words of each input port, [invocations, words]."""
@@ -189,6 +165,7 @@ class Manifest:
             found = json.loads(text)
             if found["format_version"] > FORMAT_VERSION:
                 raise ProjectError("this project was written by a newer dfc", MANIFEST)
+            _check_types(found | {"params": []})  # only a slot's are names
             inputs, outputs, params = (
                 [Tensor(**_decoded(t)) for t in found[key]] for key in ("inputs", "outputs", "params")
             )
@@ -201,11 +178,15 @@ class Manifest:
             training = {
                 key: [kind(**_decoded(item)) for item in found[key]] for key, kind in kinds.items() if key in found
             }
-            manifest = replace(manifest, **training)
-            manifest._check()
-            return manifest
-        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-            raise ProjectError(f"damaged ({error}); compile the project again", MANIFEST) from None
+            return replace(manifest, **training)
+        except KeyError as error:
+            raise damaged(f"{error} is missing") from None
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+            raise damaged(str(error)) from None
+
+
+def damaged(reason: str) -> ProjectError:
+    return ProjectError(f"damaged ({reason}); compile the project again", MANIFEST)
 
 
 def _encoded(item: object) -> dict[str, object]:
@@ -224,9 +205,9 @@ def _encoded(item: object) -> dict[str, object]:
 
 
 _FIELDS = {
-    str: ("name", "dtype", "origin", "length"),
+    str: ("name", "dtype", "origin", "length", "target", "platform"),
     int: ("beats", "lanes", "words", "offset", "rows", "stride"),
-    bool: ("trained", "state", "weights", "header"),
+    bool: ("trained", "state", "weights", "header", "profile"),
 }
 _LISTS = {"shape": int, "flags": str, "params": str}
 
@@ -247,10 +228,14 @@ def _decoded(item: dict[str, Any]) -> dict[str, Any]:
     if "shape" in item:
         item["shape"] = tuple(item["shape"])
     if "format" in item:
-        arrays = {key: np.array(item["format"][key], np.float32) for key in ("scale", "zero")}
+        with np.errstate(over="ignore"):  # a format refuses what is not finite
+            arrays = {key: np.array(item["format"][key], np.float32) for key in ("scale", "zero")}
         item["format"] = Format(**item["format"] | arrays)
     if "layout" in item:
-        firsts, counts = np.array(item["layout"], np.int64).T
+        runs = np.array(item["layout"])
+        if runs.dtype.kind != "i" or runs.shape[1:] != (2,) or (runs[:, 1] < 0).any():
+            raise ValueError("a layout must be a list of runs, [first, count]")
+        firsts, counts = runs.T
         if counts.sum(dtype=float) > 8 * MAX_ELEMENTS:  # a beat of 8 lanes may hold one element
             raise ValueError("a layout is too long")
         steps = np.subtract(np.arange(int(counts.sum())), np.repeat(np.cumsum(counts) - counts, counts))

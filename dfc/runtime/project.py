@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from dfc.runtime.build import build
+from dfc.runtime.consistency import check_manifest
 from dfc.runtime.folder import write_folder
-from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT, WHOLE_PARAM, Manifest
+from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT, Manifest
 from dfc.runtime.session import Session
 from dfc.runtime.timing import TIMING, Pace, pace
 from dfc.runtime.training import TrainingSession
 from dfc.support.arrays import Array
 from dfc.support.errors import ProjectError
-from dfc.support.host_types import word_shape
 from dfc.support.training import SOURCE_MODEL
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class Project:
         self.files = files
         """By relative path."""
         self.manifest = Manifest.loads(files[MANIFEST])
+        check_manifest(self.manifest)
 
     @cached_property
     def report(self) -> dict[str, Any]:
@@ -74,24 +75,9 @@ class Project:
 
     @cached_property
     def _preparation(self) -> "ModuleOp":
-        from xdsl.utils.exceptions import DiagnosticException, ParseError
+        from dfc.runtime.preparation import read_preparation
 
-        from dfc.dialects import la, make_context
-        from dfc.dialects.common import ops_in, shape_of
-        from dfc.dialects.parsing import TextParser
-
-        try:
-            module = TextParser(make_context(), self.files[PREPARE].decode("utf-8-sig")).parse_module()
-        except (KeyError, ValueError, ParseError, DiagnosticException):
-            raise ProjectError("missing or damaged; compile the project again", PREPARE) from None
-        manifest, block = self.manifest, module.body.block
-        takes = {(op.port.data, shape_of(op.result)) for op in ops_in(block, la.ParamOp)}
-        needed = {str(n) for n, _ in enumerate(manifest.image or manifest.slots)}
-        needed |= {WHOLE_PARAM + tensor.name for tensor in manifest.trained_params}
-        given = {(tensor.name, word_shape(tensor.shape, tensor.dtype)) for tensor in manifest.params}
-        if takes - given or needed - {op.port.data for op in ops_in(block, la.OutputOp)}:
-            raise ProjectError(f"it does not match {MANIFEST}; compile the project again", PREPARE)
-        return module
+        return read_preparation(self.files.get(PREPARE), self.manifest)
 
     def _prepare(self, params: Mapping[str, Array]) -> Mapping[str, Array]:
         from dfc.interpreter import Interpreter

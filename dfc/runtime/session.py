@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dfc.runtime.data import check_names, converted
+from dfc.runtime.data import checked_params, checked_samples
 from dfc.runtime.lengths import sized_inputs
 from dfc.runtime.manifest import Manifest
 from dfc.support.arrays import Array
@@ -52,10 +52,9 @@ class Session:
         manifest = self._manifest
         if layers:
             raise _untrained()
-        check_names(list(inputs), manifest.inputs, "input", complete=True)
         if manifest.frames:
             return self._run_in_blocks(inputs, progress)
-        arrays = {tensor.name: converted(inputs[tensor.name], tensor, leading=True) for tensor in manifest.inputs}
+        arrays = checked_samples(inputs, manifest.inputs, "input")
         for tensor in manifest.inputs:
             if tensor.format is not None:
                 values = to_words(arrays[tensor.name], tensor.dtype)
@@ -110,10 +109,7 @@ class Session:
     def load(self, params: Mapping[str, ArrayLike]) -> None:
         """Replace some params. A state whose initial value uses one of them restarts; all others carry on."""
         manifest = self._manifest
-        check_names(list(params), manifest.params, "param", complete=False)
-        self._params |= {
-            t.name: converted(params[t.name], t, leading=False).copy() for t in manifest.params if t.name in params
-        }
+        self._params |= checked_params(params, manifest.params)
         slots = [n for n, slot in enumerate(manifest.slots) if not params.keys().isdisjoint(slot.params)]
         contents: Mapping[str, Array] = self._prepare(self._params) if slots else {}
         for n in slots:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dfc.hardware.devices import LANES
-from dfc.runtime.data import check_names, converted
+from dfc.runtime.data import checked_params, checked_samples
 from dfc.runtime.manifest import WHOLE_PARAM, Block, Port, Tensor
 from dfc.runtime.session import CALL, WORDS_AT_ONCE, Progress, Session
 from dfc.support.arrays import LARGEST_FLOAT, Array
@@ -73,8 +73,7 @@ class TrainingSession(Session):
     def load(self, params: Mapping[str, ArrayLike]) -> None:
         """Replace some params. The others stay as they are, trained or not."""
         manifest = self._manifest
-        check_names(list(params), manifest.params, "param", complete=False)
-        new = {t.name: converted(params[t.name], t, leading=False).copy() for t in manifest.params if t.name in params}
+        new = checked_params(params, manifest.params)
         kinds = {block.weights for block in manifest.image if not new.keys().isdisjoint(block.params)}
         self._params |= (self.read_params() if True in kinds else {}) | new
         contents: Mapping[str, Array] = self._prepare(self._params) if kinds else {}
@@ -138,8 +137,3 @@ class TrainingSession(Session):
 
 def _as_param(words: Array, tensor: Tensor) -> Array:
     return from_words(words.reshape(word_shape(tensor.shape, tensor.dtype)), tensor.dtype)
-
-
-def checked_samples(given: Mapping[str, ArrayLike], tensors: Sequence[Tensor], what: str) -> dict[str, Array]:
-    check_names(list(given), tensors, what, complete=True)
-    return {tensor.name: converted(given[tensor.name], tensor, leading=True) for tensor in tensors}

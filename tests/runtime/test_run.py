@@ -145,6 +145,12 @@ def test_a_run_does_not_overwrite_its_input(written, run, tmp_path):
         ("float32", "real", "damaged"),
         ('"name": "x"', '"name": []', "'name' has the wrong type"),
         (r'"layout": \[', '"layout": [[0, 1000000000000], ', "a layout is too long"),
+        (r'"layout": \[\[0, \d+', '"layout": [[0, -1', "a list of runs"),
+        (r'"shape": \[16', '"shape": [-16', "'x' cannot have shape [-16]"),
+        (r'"lanes": \d+', '"lanes": 0', "beats of 0 lanes"),
+        ('"in_x"', '"in x"', "a port cannot be called 'in x'"),
+        ('"out_y"', '"in_x"', "'in_x' is listed twice"),
+        ('"slots"', '"slits"', "'slots' is missing"),
         ('"format_version": 2', '"format_version": 99', "newer dfc"),
     ],
 )
@@ -152,6 +158,24 @@ def test_a_damaged_manifest(written, run, edit, pattern, replacement, message):
     folder = written("dense", "hls")
     edit(folder, "dfc.json", pattern, replacement)
     assert_short_error(run(folder), message)
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "pattern", "replacement", "message"),
+    [
+        ("reloadable", "dfc.json", r'"words": \d+', '"words": 999', "does not match dfc.json in slot 0"),
+        ("reloadable", "dfc.json", r'"params": \["w', '"params": ["v', "there is no param 'v'"),
+        ("reloadable", "prepare.mlir", "(?s).+", "", "prepare.mlir: error: missing or damaged"),
+        ("trains", "dfc.json", '"offset": 0', '"offset": 1', "block 0 of 'image' does not fit"),
+        ("trains", "dfc.json", '"TRAIN"', '"LEARN"', "unknown flag 'LEARN'"),
+        ("trains", "dfc.json", ', "trained": true', "", "does not match dfc.json in param 'u'"),
+    ],
+)
+def test_params_that_do_not_fit_the_project(written, run, edit, tmp_path, name, file, pattern, replacement, message):
+    folder = written(name, "hls")
+    edit(folder, file, pattern, replacement)
+    np.savez(tmp_path / "new.npz", **{"u" if name == "trains" else "w": np.ones((16, 16))})
+    assert_short_error(run(folder, "--params", tmp_path / "new.npz"), message)
 
 
 def test_a_folder_that_is_no_project(run, tmp_path):
