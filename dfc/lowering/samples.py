@@ -1,4 +1,4 @@
-"""Test data for the vendor's simulators: seeded inputs, and the interpreter's answers."""
+"""Test data for the vendor's simulators and `dfc verify`: seeded inputs, and the interpreter's answers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from dfc.interpreter import Interpreter, interpret
 from dfc.runtime.manifest import Manifest, Tensor
 from dfc.support.arrays import Array
+from dfc.support.frames import Frame
 from dfc.support.host_types import from_words, to_words, word_shape, word_type
 from dfc.support.training import Mode, command_beat
 
@@ -16,6 +17,7 @@ _INVOCATIONS, _OF_LONG_SEQUENCES = 4, 2
 _LONG = 1024
 """Words in an invocation."""
 _BATCHES, _RATE = 2, 2.0**-10
+_LARGEST_FLOAT, _LARGEST_INTEGER, _SMALLEST_MAGNITUDE = 2, 100, 1e-2
 TOLERANCE = 1e-4
 """Of an output port's largest magnitude."""
 
@@ -32,31 +34,50 @@ class Samples:
     rate: float = _RATE
 
 
+def random_inputs(manifest: Manifest, count: int) -> dict[str, Array]:
+    """Seeded values for each input and label."""
+    rng = np.random.default_rng(0)
+    return {tensor.name: _random(rng, tensor, count) for tensor in sampled_tensors(manifest)}
+
+
+def sampled_tensors(manifest: Manifest) -> list[Tensor]:
+    """The inputs and labels, with a length for each that leaves it to run time."""
+    lengths = {frame.name: _length(frame) for frame in manifest.frames[: len(manifest.inputs)] if frame.length}
+    return [replace(t, shape=(lengths[t.name], *t.shape[1:])) if t.name in lengths else t for t in manifest.all_inputs]
+
+
+def _length(frame: Frame) -> int:
+    """Two blocks and a bit, so that the loops turn and the last block is padded."""
+    return 2 * frame.rows + 3
+
+
 def _random(rng: np.random.Generator, tensor: Tensor, count: int) -> Array:
-    values = rng.random((count, *word_shape(tensor.shape, tensor.dtype))) * 4 - 2
-    if tensor.format is not None:  # over the whole range of its integers
-        levels = rng.integers(tensor.format.low, tensor.format.high, values.shape, endpoint=True)
-        return from_words(levels, tensor.dtype, tensor.format)
-    unsigned = np.dtype(tensor.dtype).kind == "u"
-    return from_words((abs(values) if unsigned else values).astype(word_type(tensor.dtype)), tensor.dtype)
+    shape, kind = (count, *word_shape(tensor.shape, tensor.dtype)), np.dtype(tensor.dtype).kind
+    if tensor.format is not None:
+        words = rng.integers(tensor.format.low, tensor.format.high, shape, endpoint=True)
+    elif kind in "iu":
+        words = rng.integers(-_LARGEST_INTEGER * (kind == "i"), _LARGEST_INTEGER, shape)
+    else:
+        words = rng.uniform(-_LARGEST_FLOAT, _LARGEST_FLOAT, shape).astype(np.float32)
+    return from_words(words, tensor.dtype, tensor.format)
+
+
+def magnitude(expected: Array) -> float:
+    """What a tolerance is a share of."""
+    return float(np.abs(expected[np.isfinite(expected)]).max(initial=_SMALLEST_MAGNITUDE))
 
 
 def _tolerance(expected: Array) -> float:
-    return TOLERANCE * float(np.abs(expected[np.isfinite(expected)]).max(initial=1e-2))
+    return TOLERANCE * magnitude(expected)
 
 
 def _samples_in_blocks(reference: ModuleOp | None, manifest: Manifest) -> Samples:
-    """Each run-time length is a block and a bit, so that the loops turn and the last block is padded."""
-    rng, count, inward = np.random.default_rng(0), _OF_LONG_SEQUENCES, len(manifest.inputs)
-    lengths = [frame.rows + 3 for frame in manifest.frames]
-    inputs = {
-        frame.name: _random(rng, replace(tensor, shape=(length, *frame.shape[1:])) if frame.length else tensor, count)
-        for tensor, frame, length in zip(manifest.inputs, manifest.frames, lengths, strict=False)
-    }
+    count, inward = _OF_LONG_SEQUENCES, len(manifest.inputs)
+    inputs = random_inputs(manifest, count)
     outputs = {} if reference is None else interpret(reference, inputs)
     expected, tolerances = list[Array](), list[float]()
-    for frame, length, port in zip(manifest.frames[inward:], lengths[inward:], manifest.output_ports, strict=True):
-        words = np.full((count, frame.total_words(length)), np.nan, object)
+    for frame, port in zip(manifest.frames[inward:], manifest.output_ports, strict=True):
+        words = np.full((count, frame.total_words(_length(frame))), np.nan, object)
         if outputs:
             used = frame.pack(np.ones_like(outputs[frame.name])) != 0
             words[used] = frame.pack(outputs[frame.name])[used].tolist()
@@ -73,8 +94,7 @@ def make_samples(reference: ModuleOp | None, manifest: Manifest) -> Samples:
         return _samples_in_blocks(reference, manifest)
     long = sum(port.words for port in manifest.input_ports) > _LONG
     count = _OF_LONG_SEQUENCES if long else _INVOCATIONS
-    rng = np.random.default_rng(0)
-    inputs = {tensor.name: _random(rng, tensor, count) for tensor in manifest.all_inputs}
+    inputs = random_inputs(manifest, count)
     outputs, losses = dict[str, Array](), [np.nan] * _BATCHES * manifest.trains
     if reference is not None and manifest.trains:
         outputs, losses = _trained(reference, inputs, count)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dfc.lowering.samples import magnitude
 from dfc.support.arrays import Array, Shape
-
-_SMALLEST_SCALE = 1e-2
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,7 @@ def errors(found: Array, expected: Array) -> Array:
     if expected.dtype.kind not in "fc":
         return np.where(found == expected, 0, np.inf)
     with np.errstate(all="ignore"):
-        scale = np.abs(expected[np.isfinite(expected)]).max(initial=_SMALLEST_SCALE)
-        off = np.nan_to_num(np.abs(found - expected) / scale, nan=np.inf, posinf=np.inf)
+        off = np.nan_to_num(np.abs(found - expected) / magnitude(expected), nan=np.inf, posinf=np.inf)
     return np.where((found == expected) | np.isnan(expected), 0, off)
 
 

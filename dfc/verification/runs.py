@@ -1,14 +1,14 @@
 """The data of one check, and how each form of the program runs on them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 
 from dfc.interpreter import interpret
-from dfc.runtime.data import check_names, converted
+from dfc.lowering.samples import random_inputs, sampled_tensors
+from dfc.runtime.data import check_names, checked_samples, converted
 from dfc.runtime.lengths import sized_inputs
 from dfc.runtime.manifest import Tensor
 from dfc.runtime.project import Project
@@ -17,7 +17,6 @@ from dfc.support.errors import ProjectError
 
 _FEWEST, _MOST, _WORDS = 4, 32, 1 << 21
 """Random invocations: enough to fill a filter's history, unless they would have more words than this in all."""
-_LARGEST_INTEGER = 100
 Data = Mapping[str, ArrayLike] | Array
 """Arrays by name; or just the array, where only one name is possible."""
 
@@ -30,13 +29,6 @@ def _named(given: Data, tensors: Sequence[Tensor]) -> Mapping[str, ArrayLike]:
     return {tensors[0].name: given}
 
 
-def _random(rng: np.random.Generator, tensor: Tensor, count: int) -> Array:
-    shape, kind = (count, *tensor.shape), np.dtype(tensor.dtype).kind
-    if kind in "iu":
-        return rng.integers(-_LARGEST_INTEGER * (kind == "i"), _LARGEST_INTEGER, shape)
-    return rng.uniform(-2, 2, shape) + (1j * rng.uniform(-2, 2, shape) if kind == "c" else 0)
-
-
 @dataclass(frozen=True)
 class Runs:
     inputs: Mapping[str, Array]
@@ -44,20 +36,15 @@ class Runs:
 
     @staticmethod
     def of(design: Project, given: Data | None) -> "Runs":
-        tensors = design.manifest.inputs
+        manifest = design.manifest
         if given is None:
-            if frames := design.manifest.frames:  # two blocks and a bit, where the length is free
-                pairs = zip(tensors, frames, strict=False)
-                tensors = [replace(t, shape=(2 * f.rows + 3, *t.shape[1:])) if f.length else t for t, f in pairs]
-            words, rng = sum(tensor.words for tensor in tensors), np.random.default_rng(0)
-            count = min(max(_WORDS // max(words, 1), _FEWEST), _MOST)
-            given = {tensor.name: _random(rng, tensor, count) for tensor in tensors}
-        given = _named(given, tensors)
-        check_names(list(given), tensors, "input", complete=True)
-        if design.manifest.frames:
-            inputs, _ = sized_inputs(design.manifest, given)
+            words = sum(tensor.words for tensor in sampled_tensors(manifest))
+            given = random_inputs(manifest, min(max(_WORDS // max(words, 1), _FEWEST), _MOST))
+        given = _named(given, manifest.inputs)
+        if manifest.frames:
+            inputs, _ = sized_inputs(manifest, given)
         else:
-            inputs = {tensor.name: converted(given[tensor.name], tensor, leading=True) for tensor in tensors}
+            inputs = checked_samples(given, manifest.inputs, "input")
         counts = {name: len(array) for name, array in inputs.items()}
         if len(set(counts.values())) > 1 or 0 in counts.values():
             raise ProjectError(f"the inputs must have one number of invocations, above 0: {counts}")
