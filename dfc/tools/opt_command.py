@@ -40,11 +40,16 @@ def _parts(options: argparse.Namespace) -> Iterator[tuple[bytes, int] | None]:
         line += part.count(b"\n")
 
 
+class _Printer(Printer):
+    def print_string_literal(self, string: str) -> None:
+        """A file's name need not be UTF-8, but IR must be."""
+        super().print_string_literal(string.encode(errors="backslashreplace").decode())
+
+
 def _text(module: ModuleOp, options: argparse.Namespace) -> str:
     stream = io.StringIO()
-    Printer(stream, print_generic_format=options.print_op_generic, print_debuginfo=options.print_debuginfo).print_op(
-        module
-    )
+    printer = _Printer(stream, print_generic_format=options.print_op_generic, print_debuginfo=options.print_debuginfo)
+    printer.print_op(module)
     return stream.getvalue() + "\n"
 
 
@@ -95,4 +100,4 @@ def run(options: argparse.Namespace) -> None:
     if options.output_file is None:
         sys.stdout.write(text)
     else:
-        write_file(options.output_file, text.encode())
+        write_file(options.output_file, text.encode(errors="backslashreplace"))

@@ -5,12 +5,13 @@ import re
 from dfc.runtime.project import Project
 from dfc.support.errors import DfcError
 from dfc.support.wording import counted, duration, rate
+from dfc.tools.summary import decimal, titled
 
 _PACE = re.compile(r"(\d{1,18})/(\d+\.?\d*(?:e[-+]?\d+)?|\.\d+) ?(ns|us|µs|ms|)", re.ASCII)
 _MICROSECONDS = {"ns": 1e-3, "us": 1, "µs": 1, "ms": 1e3}
 
 
-def parse_pace(text: str, clock_mhz: float) -> tuple[int, float]:
+def _parsed(text: str, clock_mhz: float) -> tuple[int, float]:
     """The burst in values, and the period in cycles."""
     found = _PACE.fullmatch(text.strip())
     if found is None:
@@ -22,12 +23,12 @@ def parse_pace(text: str, clock_mhz: float) -> tuple[int, float]:
 
 def pace_summary(project: Project, text: str) -> str:
     clock = project.report["clock_mhz"]
-    burst, period = parse_pace(text, clock)
+    burst, period = _parsed(text, clock)
     pace = project.pace(burst, period)
 
     def cycles(least: float, most: float | None = None) -> str:
         ends = sorted({least, most or least})
-        numbers = " to ".join(f"{end:,.2f}".rstrip("0").rstrip(".") for end in ends)
+        numbers = " to ".join(map(decimal, ends))
         return f"{numbers} cycles ({' to '.join(duration(end, clock) for end in ends)})"
 
     shown, which = (slice(None), "an") if pace.keeps_up else (slice(1), "the first")
@@ -48,4 +49,4 @@ def pace_summary(project: Project, text: str) -> str:
         lines["verdict"] = f"CANNOT KEEP UP: each invocation falls {lag} further behind"
         lines["remedy"] = f"a period of at least {shortest}, or a design whose interval is at most {allowed}"
     heading = f"With {counted(burst, 'values')} every {cycles(period)}. Modelled figures:"
-    return "\n".join([heading, *(f"  {title:<12}{line}" for title, line in lines.items())])
+    return f"{heading}\n{titled(lines.items())}"

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from functools import partial
 
 from dfc.projects import open_project, read_params
 from dfc.runtime.data import write_arrays
@@ -32,8 +31,7 @@ def run_command(options: Namespace) -> None:
                 session.load(read_params(path, project))
         session.load(chosen)
         with in_place(options.input):
-            run = partial(session.run, layers=True) if options.layers else session.run
-            outputs = run(inputs, lambda done, count: progress(f"invocation {done:,} of {count:,}"))
+            outputs = session.run(inputs, lambda n, of: progress(f"invocation {n:,} of {of:,}"), layers=options.layers)
         stats, printed = session.stats, session.printed
     sys.stderr.write(printed)
     write_arrays(options.output, outputs)

@@ -6,11 +6,12 @@ from dfc.runtime.stamps import Measurement
 from dfc.support.arrays import Array
 from dfc.support.names import inert
 from dfc.support.wording import counted, duration, rate
+from dfc.tools.summary import decimal, titled
 
 
 def stamps_summary(found: Measurement) -> str:
     def cycles(number: float) -> str:
-        return f"{f'{number:,.2f}'.rstrip('0').rstrip('.')} cycles ({duration(number, found.clock_mhz)})"
+        return f"{decimal(number)} cycles ({duration(number, found.clock_mhz)})"
 
     def spread(times: Array) -> str:
         return f"least {cycles(times.min())}, median {cycles(float(np.median(times)))}, most {cycles(times.max())}"
@@ -43,4 +44,4 @@ def stamps_summary(found: Measurement) -> str:
         f"Stamps of {counted(len(found.ends), 'invocations')} of a design for the {inert(found.device)}, "
         f"in cycles of {found.clock_mhz:g} MHz{f', to within {found.tick}' * (found.tick > 1)}:"
     )
-    return "\n".join([heading, *(f"  {title:<12}{line}" for title, line in lines)])
+    return f"{heading}\n{titled(lines)}"

@@ -7,7 +7,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from dfc.projects import open_project, read_params
-from dfc.runtime.data import check_names, converted
+from dfc.runtime.data import checked_params
 from dfc.runtime.project import Project
 from dfc.support.arrays import Array
 from dfc.support.errors import DfcError, ProjectError, in_place
@@ -15,6 +15,7 @@ from dfc.support.training import SOURCE_MODEL, is_choice
 from dfc.support.wording import counted
 from dfc.tools.files import check_destinations, read_tensors, write_stats
 from dfc.tools.progress import bar
+from dfc.tools.summary import titled
 from dfc.training import descent
 from dfc.training.options import Training
 from dfc.training.subnetworks import subnetwork
@@ -53,7 +54,7 @@ def training_summary(module: ModuleOp) -> str:
             [f"{op.port.data} {list(shape_of(op.value))}" for op in ops_in(block, la.OutputOp) if op.role]
         ),
     }
-    return "\n".join(f"  {title:<12}{text}" for title, text in lines.items() if text)
+    return titled((title, text) for title, text in lines.items() if text)
 
 
 def network_options(options: Namespace, project: Project) -> tuple[dict[str, int], dict[str, Array]]:
@@ -68,12 +69,10 @@ def network_options(options: Namespace, project: Project) -> tuple[dict[str, int
 
 
 def _starting_params(options: Namespace, project: Project) -> dict[str, Array]:
-    params, tensors = dict[str, Array](), project.manifest.params
+    params: dict[str, Array] = {}
     for path in options.params:
         with in_place(path):
-            found = read_params(path, project)
-            check_names(list(found), tensors, "param", complete=False)
-            params |= {t.name: converted(found[t.name], t, leading=False) for t in tensors if t.name in found}
+            params |= checked_params(read_params(path, project), project.manifest.params)
     return params
 
 

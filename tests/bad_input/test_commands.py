@@ -88,5 +88,13 @@ def test_accents_survive_printed_ir_and_a_reload(tmp_path, form):
     assert dfc.compile(printed, target="hls").run({x: [[5, 6]]}, {w: [3, 4]})[y].tolist() == [[15, 24]]
 
 
+def test_a_file_name_that_is_not_utf8_is_printed_and_read_again(tmp_path):
+    source, printed = tmp_path / "caf\udce9.dfc", tmp_path / "printed.mlir"
+    source.write_text("input x: f32[2]\noutput y = -x")
+    assert opt([str(source), "--print-debuginfo", "-o", str(printed)]) == 0
+    assert 'udce9.dfc":2:' in printed.read_text()
+    assert opt([str(printed)]) == 0
+
+
 def test_a_name_in_a_cpp_string():
     assert literal('a"\\??/\né😀', python=False) == r'"a\042\134\077\077/\012\303\251\360\237\230\200"'
