@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dfc.lowering.board.banking import Routes
 from dfc.lowering.board.movers import Mover, Movers, Tap
-from dfc.lowering.c_printer import initialiser
+from dfc.lowering.weights import initialiser
 from dfc.support.arrays import Array
 
 _SHALLOW, _DEEP = 4, 32
@@ -163,7 +163,7 @@ class KernelPrinter:
         steps += ["pacer.step(ready, burst, period);", "DFC_CYCLE;"]
         scalars = [*(f"count{m}" for m in range(len(movers))), "burst", "period"]
         body = ["#pragma HLS INLINE off", f"Pacer<{tick}> pacer;", *stampers, "for (bool busy = true; busy;) {"]
-        body += ["#pragma HLS PIPELINE II=1", *(f"    {step}" for step in steps), "}"]
+        body += ["#pragma HLS PIPELINE II=1 style=stp", *(f"    {step}" for step in steps), "}"]
         parameters = [*map(self._parameter, streams), *(f"int {name}" for name in scalars)]
         self._parts.append(_function("static void probe", parameters, body))
         return f"probe({', '.join(streams + scalars)})"

@@ -7,8 +7,9 @@ from xdsl.ir import Operation, SSAValue
 from dfc.analysis.widths import Widths
 from dfc.dialects import kernel, stream, vitis
 from dfc.dialects.common import F32, ancestor, dtype_of, lanes_of, shape_of, users
-from dfc.lowering.c_printer import CPrinter, initialiser, literals
+from dfc.lowering.c_printer import CPrinter, literals
 from dfc.lowering.hls.integers import integer_type
+from dfc.lowering.weights import initialiser
 from dfc.support.arrays import Array
 
 _LONGEST_INLINE_ARRAY, _LONGEST_TYPED_ARRAY = 8, 128

@@ -18,6 +18,7 @@ from dfc.lowering.c_printer import COUNTERS, CPrinter, grouped, linear, literals
 from dfc.lowering.edge import Edge
 from dfc.lowering.hls import integers
 from dfc.lowering.hls.arrays import declare, element_type, is_long_table
+from dfc.lowering.hls.inlining import is_overwritten, may_inline
 from dfc.lowering.hls.lanes import LANE, Lanes, subscript
 from dfc.support.errors import SourceError
 from dfc.support.integers import Range
@@ -25,7 +26,7 @@ from dfc.support.names import inert
 
 _INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 _CALLS = {
-    "neg": "-", "abs": "fabsf", "sqrt": "sqrtf", "exp": "expf", "log": "logf",
+    "abs": "fabsf", "sqrt": "sqrtf", "exp": "expf", "log": "logf",
     "max": "dfc::max", "min": "dfc::min", "to_int": "dfc::to_int", "to_float": "static_cast<float>",
     "times_sign": "dfc::times_sign<float>",
 }  # fmt: skip
@@ -78,7 +79,7 @@ class ProcessPrinter(CPrinter):
                     self.line(f"dfc::load(params, {self.text[array.result]});")
         for channel in (channel for channel in channels if None in channel.readers):
             self.text[channel.result] = self.names.claim(f"{channel.label.data}_left")
-            self.line(f"int64_t {self.text[channel.result]} = int64_t(count) * {beats_at_edge(channel)};")
+            self.line(f"int64_t {self.text[channel.result]} = {_times_count(beats_at_edge(channel))};")
         self.line("")
         self._invocations()
 
@@ -136,9 +137,7 @@ class ProcessPrinter(CPrinter):
         return lanes
 
     def _define(self, value: SSAValue, stem: str, expression: str) -> None:
-        """A short expression with one lane-for-lane user is written in place."""
-        user = value.get_user_of_unique_use()
-        inline = isinstance(user, vitis.MapOp | kernel.ChooseOp) and len(expression) < _LONGEST_EXPRESSION
+        inline = may_inline(value) and len(expression) < _LONGEST_EXPRESSION
         self._vectors[value] = Lanes(expression) if inline else self._kept(value, stem, expression)
 
     def _read(self, value: SSAValue) -> str:
@@ -152,7 +151,7 @@ class ProcessPrinter(CPrinter):
             case kernel.ForOp() if not op.initial:
                 counter = text[op.body.block.args[0]] = self.names.claim("trip")
                 with self.braces(f"for (int {counter} = 0; {counter} < {int_of(op.trips)}; ++{counter})"):
-                    self.line(f"#pragma HLS PIPELINE {'II=1' if op.pipelined else 'off'}")
+                    self.line(f"#pragma HLS PIPELINE {'II=1 style=flp' if op.pipelined else 'off'}")
                     self.block(op.body.block)
             case kernel.IfOp():
                 with self.braces(f"if ({text[op.condition]})"):
@@ -161,6 +160,8 @@ class ProcessPrinter(CPrinter):
                 ranges = zip(map(text.__getitem__, op.inputs), ints_of(op.first), ints_of(op.last), strict=True)
                 tests = [f"{i} == {a}" if a == b else f"{i} >= {a} && " * bool(a) + f"{i} <= {b}" for i, a, b in ranges]
                 text[op.result] = " && ".join(tests) or "true"
+            case kernel.IndexOp():
+                text[op.result] = self._index(op)
             case vitis.PaceOp():
                 pass  # printed ahead of its loop
             case vitis.DependenceOp():
@@ -170,7 +171,7 @@ class ProcessPrinter(CPrinter):
                 vectors[op.result] = Lanes(literals(op.value.array)[0])
             case kernel.LoadOp():
                 vectors[op.result] = Lanes(self.row(op), np.arange(lanes_of(op.array)))
-                if _overwritten(op):
+                if is_overwritten(op):
                     vectors[op.result] = self._kept(op.result, "old", self._read(op.result))
                 elif isinstance(array := op.array.owner, kernel.ArrayOp) and is_long_table(array):
                     vectors[op.result] = self._kept(op.result, "row", self._read(op.result))
@@ -206,9 +207,8 @@ class ProcessPrinter(CPrinter):
                 self.line(f"for (int {LANE} = 0; {LANE} < {lanes_of(op.value)}; ++{LANE}) DFC_WATCH({watch});")
                 self.line("#endif")
             case kernel.ChooseOp():
-                self._define(
-                    op.result, "chosen", f"{text[op.condition]} ? {self._read(op.then)} : {self._read(op.otherwise)}"
-                )
+                choices = (grouped(self._read(value)) for value in (op.then, op.otherwise))
+                self._define(op.result, "chosen", f"{text[op.condition]} ? {' : '.join(choices)}")
             case vitis.MapOp():
                 self._define(op.result, op.function.data, _expression(op, [self._read(value) for value in op.inputs]))
             case stream.ReadOp():
@@ -223,6 +223,21 @@ class ProcessPrinter(CPrinter):
                 self.line(f"{channel}.write({word});")
             case _:
                 super().op(op)
+
+    def _index(self, op: kernel.IndexOp) -> str:
+        """A signed `/` or `%` takes logic even by a power of two, where a shift or a mask is only wiring."""
+        terms = zip(map(self.text.__getitem__, op.inputs), ints_of(op.strides), strict=True)
+        value, div, mod = linear(int_of(op.offset), list(terms)), int_of(op.div, 1), int_of(op.mod, 0)
+        if div > 1:
+            value = f"{grouped(value)} / {div}" if div & div - 1 else f"({grouped(value)} >> {div.bit_length() - 1})"
+        if mod:
+            value = f"{grouped(value)} % {mod}" if mod & mod - 1 else f"({grouped(value)} & {mod - 1})"
+        return value
+
+    def row(self, op: kernel.LoadOp | kernel.StoreOp) -> str:
+        index = "" if op.index is None or int_of(op.offset) else self.text[op.index]
+        enclosed = index.startswith("(") and grouped(index) == index
+        return f"{self.text[op.array]}[{index[1:-1]}]" if enclosed else super().row(op)
 
     def _integer(self, op: vitis.MapOp) -> Lanes:
         function, (first, *_) = op.function.data, op.inputs
@@ -279,6 +294,8 @@ class ProcessPrinter(CPrinter):
     def _pipeline(self, op: vitis.PipelineOp) -> None:
         step, *counters = op.body.block.args
         extents, lead, paces = ints_of(op.extents), int_of(op.lead), ops_in(op.body.block, vitis.PaceOp)
+        while counters and not counters[0].uses:  # an outer counter that nothing reads
+            counters, extents = counters[1:], extents[1:]
         names = [COUNTERS[n % len(COUNTERS)] * (1 + n // len(COUNTERS)) for n in range(len(counters))]
         self.text |= {step: "step"} | dict(zip(counters, names, strict=True))
         waits = [self.names.numbered("wait") for _ in paces]
@@ -289,11 +306,12 @@ class ProcessPrinter(CPrinter):
         timers = [*waits, *(self.text[pace.beat] for pace in paces)]
         label, runs = self.names.claim(f"{op.label.data}_loop"), int_of(op.repeats)
         self.cite(op)
-        with self.braces("") if not runs else nullcontext():
-            if variables := ["step"] * bool(runs and op.steps > 1) + names + timers:
+        variables = ["step"] * bool(runs and op.steps > 1) + names + timers
+        with self.braces("") if variables and not runs else nullcontext():
+            if variables:
                 self.line(f"int {', '.join(f'{name} = 0' for name in variables)};")
             if runs:
-                total = linear(0, [("int64_t(count)", runs)]) if runs > 1 else "count"
+                total = _times_count(runs)
                 head = f"for ({'int64_t' if runs > 1 else 'int'} n = 0; n < {total};{' ++n' * (op.steps == 1)})"
             else:
                 head = f"for (int step = 0; step < {op.steps}; ++step)"
@@ -308,10 +326,16 @@ class ProcessPrinter(CPrinter):
                     self.line(f"dfc::pace<{numbers}>({self.text[pace.beat]}, {wait});")
                 self._advance(names, extents, lead)
                 if runs and op.steps > 1:
-                    with self.braces(f"if (dfc::wraps<{op.steps}>(step))"):
-                        self.line("++n;")
-                        if timers:
-                            self.line(f"{' = '.join(timers)} = 0;")
+                    self._end_invocation(op.steps, timers)
+
+    def _end_invocation(self, steps: int, timers: Sequence[str]) -> None:
+        last = f"if (dfc::wraps<{steps}>(step))"
+        if not timers:
+            self.line(f"{last} ++n;")
+            return
+        with self.braces(last):
+            self.line("++n;")
+            self.line(f"{' = '.join(timers)} = 0;")
 
     def _advance(self, names: Sequence[str], extents: Sequence[int], lead: int) -> None:
         if prod(extents) > 1:
@@ -320,14 +344,8 @@ class ProcessPrinter(CPrinter):
             self.line(f"if ({conditions}) {carries[-1]};" if conditions else f"{carries[-1]};")
 
 
-def _overwritten(load: kernel.LoadOp) -> bool:
-    """Whether its array changes later in the same step."""
-    later = load.next_op
-    while later is not None:
-        if any(isinstance(op, kernel.Write) and op.target is load.array for op in later.walk()):
-            return True
-        later = later.next_op
-    return False
+def _times_count(factor: int) -> str:
+    return "count" if factor == 1 else f"{factor} * int64_t(count)"
 
 
 def _expression(op: vitis.MapOp, args: Sequence[str]) -> str:
@@ -336,6 +354,8 @@ def _expression(op: vitis.MapOp, args: Sequence[str]) -> str:
         return f"dfc::{function}_in_fabric({', '.join(args)})"
     if function in _INFIX:
         return f" {_INFIX[function]} ".join(map(grouped, args))
+    if function == "neg":
+        return f"-({args[0]})" if args[0].startswith("-") else f"-{grouped(args[0])}"
     if function == "if_less":
         return "{} < {} ? {} : {}".format(*map(grouped, args))
     return f"{_CALLS[function]}({', '.join(args)})"

@@ -45,6 +45,7 @@ class TrainingProcess(ProcessPrinter):
             return
         if (need := self._needs[self._task]) is not None:
             self.line(f"if (!({self._asked(need)})) return;")
+            self.line("")
         super()._invocations()
 
     def _asked(self, need: Mode) -> str:

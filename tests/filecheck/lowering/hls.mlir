@@ -9,8 +9,9 @@
 // CHECK:       #pragma HLS DEPENDENCE variable=sums type=inter direction=RAW distance=16 dependent=true
 // CHECK:       in_x.read()
 // CHECK:       #pragma HLS UNROLL
+// CHECK-NEXT:  add0[l] = sums[i][l] + beat0.lane[l];
 // CHECK:       static void emit(
-// CHECK:       int64_t out_y_left = int64_t(count) * 16;
+// CHECK:       int64_t out_y_left = 16 * int64_t(count);
 // CHECK:       out_y.write(dfc::pack({{.*}}, --out_y_left == 0));
 // CHECK:       void dfc_top(
 // CHECK:       #pragma HLS INTERFACE mode=axis port=in_x
