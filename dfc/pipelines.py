@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, replace
+from itertools import dropwhile
+from typing import TYPE_CHECKING, cast
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
@@ -15,6 +17,10 @@ from dfc.dialects.verify import verify_parsed
 from dfc.hardware.target import Target
 from dfc.passes import PASSES, PIPELINES
 from dfc.support.errors import DfcError, SourceError
+
+if TYPE_CHECKING:
+    from dfc.analysis.design import DesignModel
+    from dfc.passes.tile import TilePass
 
 _DEEPEST = 10_000
 
@@ -67,7 +73,7 @@ def named(name: str, **options: str | float) -> list[ModulePass]:
 
 def for_target(target: Target, module: ModuleOp) -> list[ModulePass]:
     """The target's pipeline, from the stage that `module` has reached."""
-    passes = named(f"dfc-{target.kind}", finish=True, **target.options)
+    passes = named(f"dfc-{target.kind}", **target.options)
     if not stream.tasks_of(module) or host.comes_as_tasks(module):
         return passes
     tiled_for = stream.target_of(module)
@@ -76,17 +82,20 @@ def for_target(target: Target, module: ModuleOp) -> list[ModulePass]:
     return passes[[step.name for step in passes].index("dfc-tile") + 1 :]
 
 
+def _as_tiling(step: ModulePass) -> "TilePass | None":
+    """The search is slow to import, and most pipelines do without it."""
+    return cast("TilePass", step) if step.name == "dfc-tile" else None
+
+
 def check_room(module: ModuleOp, passes: Sequence[ModulePass]) -> None:
     """Refuses what dfc-tile cannot fit, before the passes ahead of it build their tables."""
     for step in passes:
         if step.name not in PASSES:  # a caller's pass may shrink the program
             return
-        if step.name == "dfc-tile":
-            from dfc.passes.tile import TilePass
+        if (tiling := _as_tiling(step)) is not None:
             from dfc.passes.tile.room import check_storage
 
-            assert isinstance(step, TilePass)
-            check_storage(module, step.target_of(module))
+            check_storage(module, tiling.target_of(module))
 
 
 def stepwise(passes: Sequence[ModulePass]) -> list[ModulePass]:
@@ -94,11 +103,20 @@ def stepwise(passes: Sequence[ModulePass]) -> list[ModulePass]:
     return [replace(step, finish=False) if step.name == "dfc-tile" else step for step in passes]
 
 
+def merged(passes: Sequence[ModulePass]) -> list[ModulePass]:
+    """Where only its own pipeline follows dfc-tile, it finishes the design, since its search does that work anyway."""
+    names = tuple(step.name for step in passes)
+    for n, step in enumerate(passes):
+        if (tiling := _as_tiling(step)) is not None and (whole := PIPELINES.get(f"dfc-{tiling.target}")):
+            rest = tuple(dropwhile("dfc-tile".__ne__, whole))
+            if rest and names[n : n + len(rest)] == rest:
+                return [*passes[:n], replace(tiling, finish=True), *passes[n + len(rest) :]]
+    return list(passes)
+
+
 def inserted(passes: Sequence[ModulePass], insertions: Sequence[Insertion]) -> list[ModulePass]:
     names = [step.name for step in passes]
     extra = [(insertion.position(names), insertion.step) for insertion in insertions]
-    if "dfc-tile" in names and any(position > names.index("dfc-tile") for position, _ in extra):
-        passes = stepwise(passes)
     return [step for _, step in sorted([*enumerate(passes), *extra], key=lambda pair: pair[0])]
 
 
@@ -113,16 +131,20 @@ def _deep_recursion() -> Generator[None]:
         sys.setrecursionlimit(usual)
 
 
-def run(module: ModuleOp, passes: Sequence[ModulePass], before: Callable[[str], None] | None = None) -> None:
-    context = make_context()
+def run(
+    module: ModuleOp, passes: Sequence[ModulePass], before: Callable[[str], None] | None = None
+) -> "DesignModel | None":
+    """Gives the timing model of the result, if the last pass made one."""
+    context, passes, model = make_context(), merged(passes), None
     for n, step in enumerate(passes):
+        model = None
         if step.name in PIPELINES["dfc-prepare"] and host.comes_as_tasks(module):
             continue
         if before is not None:
             before(step.name)
         if step.name in PASSES:
             with _deep_recursion():
-                step.apply(context, module)
+                model = tiling.tile(module) if (tiling := _as_tiling(step)) else step.apply(context, module)
             continue
         # Our passes take valid IR for granted, so what a caller's pass leaves is checked, unless it is for dfc-import.
         try:
@@ -131,3 +153,4 @@ def run(module: ModuleOp, passes: Sequence[ModulePass], before: Callable[[str], 
                 verify_parsed(module)
         except (DiagnosticException, SourceError) as error:
             raise SourceError(" ".join(str(error).split()), f"pass {step.name}") from error
+    return model

@@ -239,6 +239,14 @@ class Graph:
             port.elements = change(port.elements)
 
 
+def visit(body: Sequence[Statement], on_nest: Callable[[Compute], None], on_loop: Callable[[Loop], None]) -> None:
+    for statement in body:
+        if isinstance(statement, Compute):
+            on_nest(statement)
+        elif isinstance(statement, Loop):
+            on_loop(statement)
+
+
 def blocked(table: Array, extents: Shape, unroll: Shape) -> Array:
     """A table over a nest, as one over its trips and then its unrolled positions. Overhangs are padding."""
     trips = [ceil_div(extent, factor) for extent, factor in zip(extents, unroll, strict=True)]

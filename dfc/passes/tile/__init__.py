@@ -6,10 +6,13 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from dfc.analysis.design import DesignModel
 from dfc.dialects import host
 from dfc.hardware.target import Target
+from dfc.passes.size_fifos import size_design
 from dfc.passes.tile.given import adopt, target_for
-from dfc.passes.tile.search import Search
+from dfc.passes.tile.search import Search, placed
+from dfc.passes.vectorize import vectorize
 from dfc.passes.writer import replace_body
 
 
@@ -19,7 +22,8 @@ class TilePass(ModulePass):
 
     The options are those of `dfc compile`. A nest that already has `unroll` keeps it.
 
-    The search vectorises and places its candidates to time them. With `finish`, that work is kept.
+    The search vectorises and places its candidates to time them. With `finish`, that work is kept and the FIFOs are
+    sized, which leaves nothing for the later passes to do.
     A design that comes as tasks, as an AIEBLAS spec does, only gets its target.
     """
 
@@ -41,11 +45,25 @@ class TilePass(ModulePass):
         return target_for(module, kind=self.target, **options)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        target = self.target_of(op)
-        if host.comes_as_tasks(op):
-            adopt(op, target)
-            return
-        search = Search(op, target)
-        best = search.best()
-        tiled = best.module if self.finish else search.tiled(best.candidate)
-        replace_body(op, tiled.body.detach_block(0))
+        self.tile(op)
+
+    def tile(self, module: ModuleOp) -> DesignModel | None:
+        """With `finish`, gives the design's timing model."""
+        target = self.target_of(module)
+        if host.comes_as_tasks(module):
+            adopt(module, target)
+            if not self.finish:
+                return None
+            vectorize(module)
+            model = placed(module)
+        else:
+            search = Search(module, target)
+            best = search.best()
+            model = best.model
+            tiled = model.module if self.finish else search.tiled(best.candidate)
+            replace_body(module, tiled.body.detach_block(0))
+            if not self.finish:
+                return None
+            model.module = module
+        size_design(model)
+        return model

@@ -9,8 +9,8 @@ import numpy as np
 from dfc.analysis.elements import Elements
 from dfc.dialects.common import F32
 from dfc.hardware.devices import CORE_STREAMS, DMA_CHANNELS
-from dfc.passes.tile.moves import HOST, Move
-from dfc.passes.tile.plan import Plan, Tangle
+from dfc.passes.tile.moves import Move
+from dfc.passes.tile.plan import HOST, Plan, Tangle
 
 WORTH_A_BUFFER = 48
 BUFFERED_STAGES = 2

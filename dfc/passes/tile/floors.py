@@ -6,7 +6,7 @@ import numpy as np
 
 from dfc.analysis.elements import Locator
 from dfc.analysis.expression import Expr, walk
-from dfc.analysis.graph import Compute, Graph, Loop, Statement
+from dfc.analysis.graph import Compute, Graph, Loop, Statement, visit
 from dfc.analysis.ranges import Ranges
 from dfc.dialects.common import F32
 from dfc.dialects.functions import REDUCTIONS
@@ -84,7 +84,7 @@ class _Chains:
             self._ready.define(port.elements, 0)
 
     def longest(self) -> int:
-        self._scope(self._graph.body)
+        visit(self._graph.body, self._nest, self._loop)
         return ceil(max([0, *(self._when(port.elements) for port in self._graph.outputs)]))
 
     def _when(self, table: Array) -> float:
@@ -98,13 +98,6 @@ class _Chains:
             if function in ("mul", "inv")
             else aie_core.ACCUMULATOR_LATENCY * (function != "bitcast")
         )
-
-    def _scope(self, body: list[Statement]) -> None:
-        for statement in body:
-            if isinstance(statement, Compute):
-                self._nest(statement)
-            elif isinstance(statement, Loop):
-                self._loop(statement)
 
     def _nest(self, nest: Compute) -> None:
         exprs, ready = (aie_math if self._target.kind == "aie" else hls_math).expand(nest.exprs), dict[Expr, float]()
@@ -130,7 +123,7 @@ class _Chains:
         for _ in range(2):
             for carry, time in zip(loop.carries, times[-1], strict=False):
                 self._ready.define(carry.elements, time)
-            self._scope(loop.body)
+            visit(loop.body, self._nest, self._loop)
             times.append(list(map(self._when, ends)))
         for output, first, second in zip(loop.outputs, times[1], times[2], strict=True):
             self._ready.define(output, second + (loop.trips - 2) * (second - first) if first >= 0 else second)

@@ -11,10 +11,9 @@ import numpy as np
 from dfc.analysis.elements import Locator, translate
 from dfc.analysis.graph import Carry, Compute, Graph, Loop, Series
 from dfc.hardware.devices import CORE_STREAMS
-from dfc.passes.tile.plan import Piece, Plan
+from dfc.passes.tile.plan import HOST, Piece, Plan
 from dfc.support.arrays import PAD, Array, widened
 
-HOST = -1
 Layout = Callable[[Sequence[tuple[Compute | None, Array]]], Array]
 """The beats in which to deliver some tables to the nests that read them."""
 

@@ -15,8 +15,8 @@ from dfc.hardware.devices import CORE_STREAMS, DMA_CHANNELS, LANES
 from dfc.hardware.target import Target
 from dfc.passes.tile.channels import Route, aie_routes
 from dfc.passes.tile.layouts import aie_layout, hls_layout
-from dfc.passes.tile.moves import HOST, Moves
-from dfc.passes.tile.plan import Plan, Tangle
+from dfc.passes.tile.moves import Moves
+from dfc.passes.tile.plan import HOST, Plan, Tangle
 from dfc.passes.tile.relays import RelayedMoves
 from dfc.passes.tile.wiring import Task, Wiring, write_wiring
 from dfc.support.arrays import next_power_of_two, widened

@@ -8,6 +8,9 @@ from dfc.analysis.graph import Compute
 from dfc.passes.tile.wiring import Wiring
 from dfc.support.errors import FitError
 
+HOST = -1
+"""In place of the number of a task."""
+
 
 class Tangle(FitError):
     """The tasks of a plan cannot be wired together on the target."""

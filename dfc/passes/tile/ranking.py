@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from xdsl.dialects.builtin import ModuleOp
-
-from dfc.analysis.design import Figures
+from dfc.analysis.design import DesignModel, Figures
 from dfc.hardware.target import Target
 from dfc.passes.tile.plan import Candidate
 from dfc.support.errors import FitError
@@ -24,8 +22,8 @@ _LUCK = 0.88
 class Trial:
     candidate: Candidate
     figures: Figures
-    module: ModuleOp
-    """Vectorised and placed, with no FIFO depths."""
+    model: DesignModel
+    """Of a module that is vectorised and placed, with no FIFO depths."""
 
 
 def area(figures: Figures, target: Target) -> float:

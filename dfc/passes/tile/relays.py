@@ -12,7 +12,8 @@ import numpy as np
 
 from dfc.analysis.elements import Locator, translate
 from dfc.analysis.graph import Compute, Loop
-from dfc.passes.tile.moves import HOST, Holder, Move, Moves
+from dfc.passes.tile.moves import Holder, Move, Moves
+from dfc.passes.tile.plan import HOST
 from dfc.support.arrays import Array
 
 _MOST_ROUNDS = 8

@@ -18,7 +18,6 @@ from dfc.hardware.devices import CORE_STREAMS
 from dfc.hardware.fifo_sizing import QUICK
 from dfc.hardware.target import Target
 from dfc.passes.fold import FoldPass
-from dfc.passes.place import place_design
 from dfc.passes.size_fifos import size_design
 from dfc.passes.tile.aie.blocks import block_candidates
 from dfc.passes.tile.aie.blocks.bulk import may_have_bulk
@@ -58,6 +57,15 @@ def _unrolled(block: Block) -> Graph:
     return read_graph(module.body.block)
 
 
+def placed(module: ModuleOp) -> DesignModel:
+    """Places a vectorised design, if its target calls for that."""
+    if stream.target_of(module).kind == "aie":
+        from dfc.passes.place import place_design
+
+        place_design(module)
+    return DesignModel(module)
+
+
 class Search:
     def __init__(self, module: ModuleOp, target: Target) -> None:
         self.target, self._block, self._graph = target, module.body.block, read_graph(module.body.block)
@@ -89,15 +97,13 @@ class Search:
         vectorize(module)
         copies = sum(task.like is not None for task in stream.tasks_of(module))
         self._ops += sum(1 for _ in module.walk()) + _OPS_OF_A_COPY * copies
-        if self.target.kind == "aie":
-            place_design(module)
-        model = DesignModel(module)
+        model = placed(module)
         sized = [channel for channel in model.channels if channel.depths is None]
         size_design(model, QUICK)
         figures = model.figures()
         for channel in sized:
             channel.depths = channel.fifos = None
-        return Trial(candidate, figures, module)
+        return Trial(candidate, figures, model)
 
     def best(self) -> Trial:
         """Estimates can rule out a design that meets --max-interval, so search without it before refusing."""

@@ -14,8 +14,8 @@
 // CHECK:      stream.task "c" {
 // CHECK:        adf.fp "add"
 
-// CPP: a = kernel::create_object<A>(a_constants);
-// CPP: b = kernel::create_object<A>(b_constants);
+// CPP: a = kernel::create_object<A>(dfc::values(tables::a_constants));
+// CPP: b = kernel::create_object<A>(dfc::values(tables::b_constants));
 // CPP: c = kernel::create_object<C>(
 stream.target {kind = "aie"}
 %x = la.input "x" : tensor<1x8xf32>

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from dfc.hardware.aie_core import CALL_CYCLES, LOCK_CYCLES, RESULT_LATENCY
 from dfc.hardware.devices import HEAP_BYTES, LANES, MEMORY_BYTES, PROGRAM_BYTES, STACK_BYTES, SYNC_BYTES, VECTOR_BYTES
 from dfc.passes.tile.aie.groups import ROUTE
-from dfc.passes.tile.aie.stages import HOST, Work
+from dfc.passes.tile.aie.stages import Work
 from dfc.passes.tile.digits import Digit, size
+from dfc.passes.tile.plan import HOST
 from dfc.support.arrays import ceil_div
 
 Lanes = tuple[Digit, ...]

@@ -20,11 +20,11 @@ from dfc.hardware.devices import LANES, MEMORY_BYTES, PLIO_INPUTS, PLIO_OUTPUTS
 from dfc.hardware.target import Target
 from dfc.passes.tile.aie.band_wiring import wire
 from dfc.passes.tile.aie.bands import Band, Lanes, Link, Pipeline, Sweep
-from dfc.passes.tile.aie.stages import HOST, Program
+from dfc.passes.tile.aie.stages import Program
 from dfc.passes.tile.butterflies import is_butterfly
 from dfc.passes.tile.digits import Digit, size
 from dfc.passes.tile.normalise import normalise
-from dfc.passes.tile.plan import Candidate, Tangle
+from dfc.passes.tile.plan import HOST, Candidate, Tangle
 from dfc.support.arrays import PAD, ceil_div
 from dfc.support.errors import FitError
 

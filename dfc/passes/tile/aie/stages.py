@@ -16,11 +16,11 @@ from dfc.passes.tile.aie.constants import Pool, factored
 from dfc.passes.tile.aie.following import follow_producers
 from dfc.passes.tile.aie.groups import describe
 from dfc.passes.tile.digits import Digit, Stage, States, size, stages_of
+from dfc.passes.tile.plan import HOST
 from dfc.passes.vectorize.aie.math import expand
 from dfc.passes.vectorize.aie.sweep import vector_instructions
 from dfc.support.arrays import PAD, Array, ceil_div
 
-HOST = -1
 _LONGEST_FUSED_BODY = 48
 """Two stages of butterflies fit; three would keep sixteen vectors alive."""
 
