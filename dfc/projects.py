@@ -4,13 +4,16 @@ from os import PathLike
 from pathlib import Path
 
 from dfc.runtime.data import read_arrays
+from dfc.runtime.folder import as_written
 from dfc.runtime.project import Project, read_project
 from dfc.support.arrays import Array
 
 
 def open_project(folder: str | PathLike[str]) -> Project:
     """A project as it now is on disk, edits included."""
-    return Project(read_project(Path(folder)))
+    files = read_project(Path(folder))
+    kernels = {name: content for name, content in files.items() if name.startswith("src/kernels/")}
+    return Project(files, edited=not as_written(Path(folder), kernels))
 
 
 def read_params(path: str | PathLike[str], project: Project) -> dict[str, Array]:

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tokenize import TokenError
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,6 +49,14 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array)
     write_file(path, content.getvalue())
+
+
+def invocations_in(inputs: Mapping[str, Any]) -> int | None:
+    """Going by data that are yet to be checked. None if they are plainly wrong."""
+    try:
+        return max(map(len, inputs.values()), default=1)
+    except (TypeError, AttributeError):
+        return None
 
 
 def check_names(given: Sequence[str], tensors: Sequence[Tensor], what: str, complete: bool) -> None:

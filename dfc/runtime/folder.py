@@ -19,13 +19,26 @@ def _digest(content: bytes) -> str:
     return sha256(content).hexdigest()
 
 
-def _untouched(folder: Path) -> set[str]:
+def _recorded(folder: Path) -> dict[str, str]:
     record = folder / CHECKSUMS
     lines = record.read_text(errors="replace").splitlines() if record.is_file() else []
+    return {name: digest for digest, _, name in (line.partition("  ") for line in lines)}
+
+
+def as_written(folder: Path, files: Mapping[str, bytes]) -> bool:
+    """Whether dfc is known to have written these contents."""
+    try:
+        recorded = _recorded(folder)
+    except OSError:
+        return False
+    return all(recorded.get(name) == _digest(content) for name, content in files.items())
+
+
+def _untouched(folder: Path) -> set[str]:
     root = Path(os.path.realpath(folder))
     return {
         name
-        for digest, _, name in (line.partition("  ") for line in lines)
+        for name, digest in _recorded(folder).items()
         if (path := root / name).is_file()
         and path.resolve() == path
         and path.is_relative_to(root)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from functools import cached_property
+from math import inf
 from os import PathLike
 from os.path import isfile
 from pathlib import Path
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from dfc.runtime.build import build
 from dfc.runtime.consistency import check_manifest
+from dfc.runtime.data import invocations_in
 from dfc.runtime.folder import write_folder
 from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT, Manifest
 from dfc.runtime.session import Session
@@ -39,7 +41,9 @@ def read_project(folder: Path) -> dict[str, bytes]:
 
 
 class Project:
-    def __init__(self, files: Mapping[str, bytes]) -> None:
+    def __init__(self, files: Mapping[str, bytes], edited: bool = False) -> None:
+        """`edited` if its AI Engine kernels may differ from those that dfc wrote."""
+        self._edited = edited
         self.files = files
         """By relative path."""
         self.manifest = Manifest.loads(files[MANIFEST])
@@ -62,14 +66,23 @@ class Project:
         """Write the project. A file that dfc did not write, or that has been edited, is never replaced or removed."""
         write_folder(Path(folder), self.files)
 
-    def start(self) -> Session:
-        """Start the design in the emulator, building it first if need be."""
+    def start(self, invocations: int | None = None) -> Session:
+        """Start the design in the emulator, building it first if need be. Few `invocations` allow a quicker build."""
         kind = TrainingSession if self.manifest.trains else Session
-        return kind(build(self.files, self.manifest), self.manifest, self._prepare)
+        return kind(build(self.files, self.manifest, self._cycles(invocations)), self.manifest, self._prepare)
+
+    def _cycles(self, invocations: int | None) -> float:
+        """Of all tasks in a run. Infinite if that is unknown, or if the kernels need every check of a full build."""
+        if invocations is None or self._edited or self.manifest.frames:
+            return inf
+        try:
+            return invocations * float(sum(task["busy_cycles"] for task in self.report["tasks"]))
+        except (ProjectError, LookupError, TypeError, OverflowError):  # a run can do without its report
+            return inf
 
     def run(self, inputs: Mapping[str, ArrayLike], params: Mapping[str, ArrayLike] | None = None) -> dict[str, Array]:
         """Run from the initial state. Every input and output has a leading axis of invocations."""
-        with self.start() as session:
+        with self.start(invocations_in(inputs)) as session:
             session.load(params or {})
             return session.run(inputs)
 

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from dfc.projects import open_project, read_params
-from dfc.runtime.data import write_arrays
+from dfc.runtime.data import invocations_in, write_arrays
 from dfc.runtime.manifest import REPORT
 from dfc.runtime.stamps import read_stamps
 from dfc.runtime.vendor_reports import vendor_reports
@@ -25,7 +25,7 @@ def run_command(options: Namespace) -> None:
     check_destinations([options.input, *options.params], options.output, options.stats)
     sizes, chosen = network_options(options, project)
     inputs = widened(read_tensors(options.input, project.manifest.inputs), project.manifest.inputs, sizes)
-    with status("building the emulator") as progress, project.start() as session:
+    with status("building the emulator") as progress, project.start(invocations_in(inputs)) as session:
         for path in options.params:
             with in_place(path):
                 session.load(read_params(path, project))

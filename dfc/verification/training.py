@@ -34,7 +34,7 @@ class TrainingRuns(Runs):
         return {**outputs, "the batch's loss": np.array([loss]), **trained}
 
     def _emulate(self, project: Project) -> tuple[Mapping[str, Array], float, Mapping[str, Array]]:
-        with project.start() as inference, project.start() as training:
+        with project.start(self.count) as inference, project.start(self.count) as training:
             outputs = inference.run(self.inputs, layers=bool(project.manifest.layers))
             return outputs, training.train(self.inputs, self.labels, _RATE), training.read_params()
 

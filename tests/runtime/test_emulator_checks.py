@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import dfc
+from dfc.runtime import build
 
 GRAPH, KERNELS = "src/graph.h", "src/kernels/*.cc"
 BODY = r"(::run\(.*\{\n)"
@@ -92,6 +93,21 @@ def test_a_bad_zstart_is_refused_with_its_line(written, edit, zstart, message):
     said = refusal(folder)
     assert message in said
     assert re.search(r"src/kernels/\w+\.cc:\d+", said)
+
+
+def test_a_quick_build_gives_the_same_bits_and_is_not_for_edited_kernels(written, edit, monkeypatch):
+    commands, run_command = [], build._run
+    monkeypatch.setattr(build, "_run", lambda words, folder: (commands.append(words), run_command(words, folder)))
+    monkeypatch.setattr(build, "_QUICK_FROM_BYTES", 0)
+    folder = written("recurrent", "aie")
+    edit(folder, GRAPH, "^", "// not yet in the cache\n")
+    project, inputs = dfc.open_project(folder), {"x": np.random.default_rng(0).standard_normal((3, 16))}
+    quick = project.run(inputs)["y"]
+    with project.start() as session:
+        assert session.run(inputs)["y"].tobytes() == quick.tobytes()
+    assert ["-DDFC_QUICK_BUILD" in words for words in commands if "kernels.cpp" in words] == [True, False]
+    edit(folder, KERNELS, r"\(const v8float\*\)(\w+)", r"(const v8float*)(\1 + 1)")
+    assert "not aligned to 16 bytes" in refusal(folder)
 
 
 def test_no_tlast_in_hls(written, edit):
