@@ -19,7 +19,7 @@ from dfc.runtime.timing import MOST_EVENTS, TIMING, dump_timing
 
 
 def lower(
-    module: ModuleOp,
+    design: ModuleOp | DesignModel,
     reference: ModuleOp | None,
     notes: Mapping[str, Any] | None = None,
     views: bool = True,
@@ -30,8 +30,9 @@ def lower(
     The expected test data come from `reference`, the program before it was vectorised. Without one they match anything.
     `notes` join the report. Without `views`, report.html, timing.npz and the files for a board are left out.
     """
+    module = design if isinstance(design, ModuleOp) else design.module
     check_printable(module)
-    model = DesignModel(module)
+    model = DesignModel(design) if isinstance(design, ModuleOp) else design
     report, edge = make_report(model) | dict(notes or {}), Edge(module)
     if reference is not None:
         report |= sample_figures(reference, report["interval_cycles"], report["clock_mhz"])

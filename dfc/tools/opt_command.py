@@ -54,20 +54,22 @@ def _text(module: ModuleOp, options: argparse.Namespace) -> str:
 
 
 def _process(module: ModuleOp, passes: Sequence[ModulePass], options: argparse.Namespace) -> str:
-    for step in passes:
+    pipelines.check_room(module, passes)
+    steps, model = passes if options.time_passes or options.print_between_passes else pipelines.merged(passes), None
+    for step in steps:
         start = time.perf_counter()
         with nullcontext() if step.name in PIPELINES["dfc-prepare"] else status(step.name):
-            pipelines.run(module, [step])
+            model = pipelines.run(module, [step])
         if options.time_passes:
             print(f"Pass {step.name} took {time.perf_counter() - start:.3f} seconds", file=sys.stderr)
         verify(module)
-        if options.print_between_passes and step is not passes[-1]:
+        if options.print_between_passes and step is not steps[-1]:
             print(f"IR after {step.name}:\n{_text(module, options)}")
     if options.target == "mlir":
         return _text(module, options)
     from dfc.lowering import lower
 
-    files = lower(module, None, views=False)
+    files = lower(model or module, None, views=False)
     if options.target == "report":
         return files["report.json"].decode()
     sources = (path for path in files if path.startswith("src/") and not path.endswith(".inc"))

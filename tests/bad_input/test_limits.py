@@ -1,5 +1,6 @@
 """Input past a stated limit is refused before it is allocated."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -8,6 +9,7 @@ from frontends.onnx_models import model
 from onnx import helper, parser
 
 import dfc
+from dfc.tools.opt import main as opt
 
 LARGE = "tensor<8192x8192xf32>"
 TEXTS = {
@@ -87,3 +89,26 @@ def test_a_huge_file(tmp_path, suffix):
     with open(path := tmp_path / f"huge{suffix}", "wb") as file:
         file.truncate(1 << 32)
     refuses(path, "bytes|characters")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("input x: c64[524288]\noutput y = fft(x)", "big.dfc:2:12: .*a transform of 524,288 points needs at least"),
+        (
+            "input x: f32[2048]\nparam w: f32[2048, 2048] = 1\noutput y = relu(transpose(w) @ x)",
+            "big.dfc:3:30: .*the weights take at least 16,777,216 bytes, but 400 tiles",
+        ),
+    ],
+)
+def test_what_no_mapping_fits_is_refused_ahead_of_every_pass(tmp_path, capsys, text, message):
+    (path := tmp_path / "big.dfc").write_text(text)
+    with pytest.raises(dfc.FitError, match=message):
+        dfc.compile(path, target="aie", progress=pytest.fail)
+    assert opt([str(path), "-p", "dfc-aie", "--time-passes"]) == 1
+    assert re.fullmatch(f".*{message}.*\n", capsys.readouterr().err)
+
+
+def test_weights_that_a_slice_drops_need_no_room(tmp_path):
+    (path := tmp_path / "big.dfc").write_text("input x: f32[8]\nparam w: f32[140000, 8] = 1\noutput y = (w @ x)[:8]")
+    assert dfc.compile(path, target="aie", max_tiles=1).report["resources"]["tiles"] == 1
