@@ -20,11 +20,16 @@ PAGE = "report.html"
 
 @cache
 def _template() -> "Template":
-    """Unlike the sources' templates, these escape every value, since users' names are among them."""
+    """Unlike the sources' templates, these escape every value, since users' names are among them.
+
+    The page is rendered once, so optimising its templates would cost more than it saves.
+    """
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     loader = PackageLoader("dfc.lowering")
-    environment = Environment(loader=loader, undefined=StrictUndefined, autoescape=True, trim_blocks=True)
+    environment = Environment(
+        loader=loader, undefined=StrictUndefined, autoescape=True, trim_blocks=True, optimized=False
+    )
     return environment.get_template("page/report.html")
 
 
