@@ -40,6 +40,8 @@ def check(family, seed, folder=None):
     _compare("the emitted code", design.run(case.inputs, case.params), case)
     if case.spoiled:
         _compare("beside a NaN, the emitted code", design.run(case.spoiled.inputs, case.params), case.spoiled)
+    if case.then:
+        case.then(design)
 
 
 def _compare(what, found, case):

@@ -22,6 +22,8 @@ class Case:
     """Loaded before the run."""
     spoiled: "Case | None" = None
     """The same with NaN among the inputs. It expects NaN, which matches anything, wherever that can reach."""
+    then: Any = None
+    """A further check, which gets the design."""
 
 
 def stateless(model, inputs, expected, **options):

@@ -6,6 +6,7 @@ from frontends.onnx_models import reference
 from benchmarks.cnns import random_cnn
 from benchmarks.random_programs import RandomProgram
 from fuzz.case import INVOCATIONS, Case, stateless
+from fuzz.descent import training
 from fuzz.models import fixed, onnx, quantised, recurrent
 from fuzz.sources import language, large, routines, signals
 
@@ -24,5 +25,5 @@ def cnn(seed, _folder):
 
 FAMILIES = {
     family.__name__: family
-    for family in (graph, language, signals, routines, onnx, recurrent, cnn, quantised, fixed, large)
+    for family in (graph, language, signals, routines, onnx, recurrent, cnn, quantised, fixed, large, training)
 }

@@ -18,12 +18,14 @@ class RandomModel(Dice):
         super().__init__(seed)
         self.nodes, self.weights = [], []
 
-    def case(self, ops, most):
+    def case(self, ops, most, last=None):
         shape = [self.extent(4) for _ in range(self.pick(0, 1, 1, 2))] + [self.extent(12)]
         self.pool = [("x", shape)]
         for _ in range(self.rng.integers(1, most + 1)):
             x, given = self.pool[-1] if self.chance(0.75) else self.pick(*self.pool)
             self.pool.append(getattr(self, self.pick(*ops))(x, given))
+        if last:
+            self.pool.append(getattr(self, last)(*self.pool[-1]))
         outputs = dict.fromkeys([self.pool[-1][0], self.pick(*self.pool[1:])[0]][: self.pick(1, 1, 2)])
         ports = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
         source = [helper.make_tensor_value_info("x", TensorProto.FLOAT, shape)]
