@@ -7,7 +7,7 @@ import numpy as np
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Block, Operation, SSAValue
 
-from dfc.analysis.integer_ops import integer_ops, is_integer
+from dfc.analysis.hls_arithmetic import arithmetic_ops
 from dfc.analysis.widths import Widths
 from dfc.dialects import adf, entry, kernel, la, stream, vitis
 from dfc.dialects.common import int_of, ints_of, lanes_of, ops_in, producer, shape_of, terminator
@@ -193,8 +193,8 @@ class _Process(_Summariser):
     def _instruction(self, op: Operation) -> Body:
         inputs, lanes = self.inputs(op), lanes_of(op.results[0]) if op.results else 1
         match op:
-            case vitis.MapOp() | vitis.DotOp() | vitis.PickOp() if is_integer(op):
-                return [*integer_ops(op, inputs, self._widths)]
+            case vitis.MapOp() | vitis.DotOp() | vitis.PickOp():
+                return [*arithmetic_ops(op, inputs, self._widths)]
             case vitis.PipelineOp():
                 return [self._pipelined(op)]
             case kernel.IfOp():
@@ -202,12 +202,6 @@ class _Process(_Summariser):
                 for inner in operations(body):
                     inner.guarded = self._pipeline is None
                 return body
-            case vitis.MapOp() if op.function.data == "if_less" and op.bits is None:
-                less = Op("compare", [self.ops[value] for value in op.inputs[:2] if value in self.ops], lanes, width=1)
-                return [less, Op("choose", [less, *inputs], lanes, bits=32)]
-            case vitis.MapOp():
-                kind = "fabric_" * (op.fabric is not None) + op.function.data
-                return [Op(kind, inputs, lanes, bits=int_of(op.bits) or None)]
             case kernel.SplatOp() | entry.ArgumentOp():
                 return [Op("constant")]
             case kernel.IndexOp():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from math import ceil
+from typing import NamedTuple
 
 from dfc.hardware.hls_integers import takes_dsp
 from dfc.hardware.target import Target
@@ -146,6 +147,26 @@ class Operators:
         """The cycles around an accumulator: the operator, and the select that restarts it."""
         cost = self.cost(function, fabric, bits)
         return cost.running_sum or max(whole_cycles(cost.cycles + self.logic), 1)
+
+
+class Part(NamedTuple):
+    """An operator that waits for some of a function's operands, and for the part before it."""
+
+    function: str
+    operands: slice
+    bits: tuple[int, ...] | None
+
+
+def parts_of(function: str, widths: tuple[int, ...] | None = None, result_bits: int = 32) -> list[Part]:
+    """Of a float function, or of an integer one whose operands have these `widths`.
+
+    A selection is a comparison and a multiplexer, and only the multiplexer waits for the choices.
+    """
+    if function != "if_less":
+        return [Part(function, slice(None), widths)]
+    if widths is None:  # this comparison takes whole cycles, through which its operands count as held
+        return [Part("compare", slice(2), None), Part("choose", slice(None), (result_bits,))]
+    return [Part("less", slice(2), widths[:2]), Part("choose", slice(2, None), (result_bits,))]
 
 
 def whole_cycles(time: float) -> int:

@@ -6,9 +6,9 @@ import numpy as np
 
 from dfc.analysis.graph import Compute
 from dfc.passes.tile.hls.options import Options
-from dfc.passes.tile.hls.prices import RESOURCES
+from dfc.passes.tile.hls.prices import as_area
 from dfc.passes.tile.scans import Scan
-from dfc.passes.vectorize.hls.stage import loop_order
+from dfc.passes.vectorize.hls.steps import loop_order
 from dfc.support.arrays import Array, Shape, ceil_div
 
 
@@ -23,11 +23,6 @@ def _ways(scan: Scan, nest: Compute, options: Options) -> list[tuple[Shape, int]
     return [(way[0], spans[way]) for way in ways]
 
 
-def _area(scan: Scan, unroll: Shape, span: int, width: int, bits: int) -> list[int]:
-    cost = scan.buffer(unroll, span, width, bits)
-    return [cost[name] for name in RESOURCES]
-
-
 def buffer_areas(scan: Scan, nest: Compute, options: Options, widths: Array, bits: int, whole: bool) -> Array:
     """By the producer's way, whose beats have these `widths`, then by the reader's way, and then by resource.
 
@@ -38,15 +33,15 @@ def buffer_areas(scan: Scan, nest: Compute, options: Options, widths: Array, bit
         (tuple(map(min, unroll, scan.extents)), scan.words if whole else span)
         for unroll, span in _ways(scan, nest, options)
     ]
-    areas = {way: [_area(scan, *way, width, bits) for width in widths.tolist()] for way in set(ways)}
+    areas = {way: [as_area(scan.buffer(*way, width, bits)) for width in widths.tolist()] for way in set(ways)}
     return np.array([areas[way] for way in ways]).swapaxes(0, 1)[width_of]
 
 
 def port_intake(scan: Scan, nest: Compute, options: Options, lanes: int, bits: int) -> tuple[Array, Array]:
     """For each way of a nest that reads a port: the steps that it reads ahead, and the area of its buffer."""
-    leads, areas = list[int](), list[list[int]]()
+    leads, areas = list[int](), list[Array]()
     for (unroll, span), steps in zip(_ways(scan, nest, options), options.steps.tolist(), strict=True):
         width = scan.port_width(unroll, lanes)
         leads.append(max(scan.reach(unroll) // width, ceil_div(scan.words, width) - steps))
-        areas.append(_area(scan, unroll, max(span, leads[-1] * width), width, bits))
+        areas.append(as_area(scan.buffer(unroll, max(span, leads[-1] * width), width, bits)))
     return np.array(leads), np.array(areas)

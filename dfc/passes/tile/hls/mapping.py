@@ -21,7 +21,7 @@ from dfc.passes.tile.digits import States
 from dfc.passes.tile.hls.buffers import buffer_areas, port_intake
 from dfc.passes.tile.hls.options import Options, options_of
 from dfc.passes.tile.hls.prices import RESOURCES, Prices
-from dfc.passes.tile.hls.training import Training, spine_first
+from dfc.passes.tile.hls.training import TrainingCosts, spine_first
 from dfc.passes.tile.layouts import port_lanes
 from dfc.passes.tile.normalise import Unit
 from dfc.passes.tile.plan import Candidate, Piece, Plan
@@ -67,6 +67,15 @@ class _Handover(NamedTuple):
     """Of the line buffer."""
 
 
+class _Arrivals(NamedTuple):
+    """What a nest's operands mean for it, by partial design and by way. See `_Beam` and `_Handover`."""
+
+    start: Array
+    earliest: Array
+    lead: Array
+    buffers: Array
+
+
 class _Mapper:
     def __init__(self, graph: Graph, units: Sequence[Unit], target: Target) -> None:
         self.graph, self.units, self.target = graph, units, target
@@ -79,19 +88,19 @@ class _Mapper:
         for table in [port.elements for port in graph.inputs] + [s.item for loop in graph.loops for s in loop.takes]:
             self.given.define(table, None)
         edges = [port.elements for port in graph.outputs] + [s.item for loop in graph.loops for s in loop.makes]
-        self.prices = [Prices(graph, nest, Operators.of(target)) for nest in self.nests]
+        operators = Operators.of(target)
+        self.prices = [Prices(graph, nest, operators) for nest in self.nests]
         widest = [STREAM_BITS // prices.result_bits for prices in self.prices]
         for table in edges:
             for n in self.made.holding(table):
                 widest[n] = min(widest[n], port_lanes(graph, table))
         self.streams = [is_spatial(nest) and unit.recurrent == unit.folded for unit in units for nest in unit.computes]
-        operators = Operators.of(target)
 
         def ways(n: int, nest: Compute) -> Options:
             return options_of(graph, nest, self.prices[n], operators, widest[n], self.budget, self.streams[n])
 
         self.options = [ways(n, nest) for n, nest in enumerate(self.nests)]
-        self.training = Training(graph, self.nests, self.options, target, ways)
+        self.training = TrainingCosts(graph, self.nests, self.options, target, ways)
         self.fed = [np.zeros_like(options.steps) for options in self.options]
         """For each nest and way, the step that needs the last of its input."""
         self.after_loop = Locator[None]()
@@ -166,11 +175,11 @@ class _Mapper:
         alone = len(unit.computes) == 1 and unit.computes[0].reduction is None and unit.loop is None
         return alone and not States(self.graph).spans(unit.computes)
 
-    def _extend(self, beam: _Beam, n: int, unit: Unit, stage: int, still_needed: Array) -> _Beam:
-        options, target = self.options[n], self.target
-        start = np.zeros((len(beam.finish), len(options.steps)))
-        lead, earliest, buffers = np.zeros_like(start), np.zeros_like(start), np.zeros(len(RESOURCES))
-        for table in self.nests[n].reads:
+    def _arrivals(self, beam: _Beam, n: int, stage: int) -> _Arrivals:
+        nest, options = self.nests[n], self.options[n]
+        start, earliest, lead = np.zeros((3, len(beam.finish), len(options.steps)))
+        buffers = np.zeros(len(RESOURCES))
+        for table in nest.reads:
             for producer in set(self.made.holding(table)):
                 handover, ways = self._handover(table, producer, n, producer >= n - stage), beam.choices[:, producer]
                 start, earliest = map(np.maximum, (start, earliest), self._follow(beam, producer, handover))
@@ -182,60 +191,62 @@ class _Mapper:
                 elif self.training.trains:
                     buffers = buffers + self.training.regrouping(n, table, producer)[ways]
             if self.streams[n] and (given := self.given.owners(table) >= 0).any():
-                scan = Scan.of(np.searchsorted(np.unique(table[given]), table), given, self.nests[n].rank)
+                scan = Scan.of(np.searchsorted(np.unique(table[given]), table), given, nest.rank)
                 lanes, bits = port_lanes(self.graph, table), self.prices[n].read_bits(table)
-                ahead, storage = port_intake(scan, self.nests[n], options, lanes, bits)
+                ahead, storage = port_intake(scan, nest, options, lanes, bits)
                 lead, buffers = np.maximum(lead, ahead), buffers + storage
             elif self.given.holding(table):
                 lead = np.maximum(lead, self._intake(table, options))
             if self.after_loop.holding(table):
                 start = np.maximum(start, beam.finish[:, None])
         start = np.maximum(start, lead + (beam.finish[:, None] + LOOP_OVERHEAD if stage else 0))
+        return _Arrivals(start, earliest, lead, buffers)
+
+    def _busy(self, beam: _Beam, n: int, unit: Unit, stage: int, lead: Array) -> Array:
+        """The cycles that the nest's task takes, up to the end of this nest."""
+        nest, options = self.nests[n], self.options[n]
+        if self.training.adds(n):
+            return self.training.busy(n, lead)
+        if not unit.recurrent or self._overwrites(unit):
+            return lead + options.steps
+        busy = lead + options.steps + options.depth + LOOP_OVERHEAD + (beam.busy[:, None] if stage else 0)
+        if stage == len(unit.computes) - 1 and not unit.folded:  # the state is then copied
+            return busy + np.ceil(nest.shape / options.unroll[:, : nest.rank]).prod(1) + 2 * LOOP_OVERHEAD
+        return busy
+
+    def _extend(self, beam: _Beam, n: int, unit: Unit, stage: int, still_needed: Array) -> _Beam:
+        """Add each way of nest n to each partial design, and keep the promising."""
+        options, target, trips = self.options[n], self.target, unit.loop.trips if unit.loop else 1
+        start, earliest, lead, buffers = self._arrivals(beam, n, stage)
         follows = self.streams[n] and unit.loop is None and not unit.folded
         scans = options.strides[:, 0] == options.strides.max(1)
         earliest = np.where(follows & (scans | ~options.reduction_outer), np.maximum(earliest, lead), start)
-        busy = lead + options.steps
-        if self.training.adds(n):
-            busy = self.training.busy(n, lead)
-        elif unit.recurrent and not self._overwrites(unit):
-            busy = busy + options.depth + LOOP_OVERHEAD + (beam.busy[:, None] if stage else 0)
-            if stage == len(unit.computes) - 1 and not unit.folded:  # the state is then copied
-                busy = (
-                    busy
-                    + np.ceil(self.nests[n].shape / options.unroll[:, : self.nests[n].rank]).prod(1)
-                    + 2 * LOOP_OVERHEAD
-                )
-        trips = unit.loop.trips if unit.loop else 1
+        busy = self._busy(beam, n, unit, stage, lead)
         finish = np.maximum(beam.finish[:, None], start + options.steps + options.depth)
         repeats = np.maximum(beam.repeats[:, None], (trips - 1) * busy + self.training.update(n, beam.choices))
         interval = np.maximum(beam.interval[:, None], trips * busy)
-        at_hand = beam.operators * (stage > 0)
-        area = beam.area[:, None] + options.area + buffers - np.minimum(at_hand[:, None], options.operators)
-        area = area - self.training.refund(n, beam.choices)
-        shares = np.moveaxis(area / self.budget, 2, 0)
-        excess = np.max([share + need for share, need in zip(shares, still_needed / self.budget, strict=True)], 0)
+        at_hand, refund = beam.operators * (stage > 0), self.training.refund(n, beam.choices)
+        areas: list[Array] = []  # by resource, since NumPy is slow along a short last axis
+        for r in range(len(RESOURCES)):
+            reused = np.minimum(at_hand[:, r, None], options.operators[:, r]) if stage else 0
+            areas.append(beam.area[:, r, None] + options.area[:, r] + buffers[..., r] - reused - refund[:, r, None])
+        shares = [area / most for area, most in zip(areas, self.budget, strict=True)]
+        excess = reduce(np.maximum, map(np.add, shares, still_needed / self.budget))
         excess = np.where(self.training.allowed(n, beam.choices), excess, np.inf)
         late = interval / (target.max_interval or np.inf)
         # If nothing meets the limits, carry on with the nearest, so that the error can name it.
         fits = excess <= max(excess.min(), 1)
         fits &= late <= max(late[fits].min(), 1)
-        size = np.max(shares, 0) + 0.3 * np.sum(shares, 0)
-        latency = finish + repeats
-        first_result = (
-            start
-            + options.depth
-            + options.steps
-            - options.step_of([np.array([e - 1]) for e in self.nests[n].shape])[:, 0]
-        )
-        scores = (
-            [interval + 1e-4 * latency]
-            if target.goal == "throughput"
-            else [latency, first_result + repeats + 0.1 * latency]
-        )
+        size, latency = reduce(np.maximum, shares) + 0.3 * reduce(np.add, shares), finish + repeats
+        if target.goal == "throughput":
+            scores = [interval + 1e-4 * latency]
+        else:
+            last_result = options.step_of([np.array([extent - 1]) for extent in self.nests[n].shape])[:, 0]
+            first_result = start + options.depth + options.steps - last_result
+            scores = [latency, first_result + repeats + 0.1 * latency]
         if unit.folded:  # times add up, so a short nest would buy a few cycles at any price
             scores = [_TIME_STEP ** np.ceil(np.log(score) / np.log(_TIME_STEP)) for score in scores]
-        flat = np.flatnonzero(fits)
-        kept = flat[_promising(size.ravel()[flat], [score.ravel()[flat] for score in scores], self.training.trains)]
+        kept = np.flatnonzero(fits)[_promising(size[fits], [score[fits] for score in scores], self.training.trains)]
         old, way = np.divmod(kept, len(options.steps))
         return _Beam(
             np.c_[beam.choices[old], way],
@@ -246,7 +257,7 @@ class _Mapper:
             interval[old, way],
             busy[old, way],
             np.maximum(at_hand[old], options.operators[way]),
-            area[old, way],
+            np.stack([area[old, way] for area in areas], 1),
         )
 
     def _joins(self, before: Unit, unit: Unit, n: int, choices: Array) -> bool:
@@ -290,11 +301,17 @@ def _landmarks(places: Array, rank: int) -> Array:
 
 
 def _most_ahead(done: Array, needed: Array) -> Array:
-    """For each pair of rows, the largest difference. Many ways have the same row."""
-    (done, mine), (needed, theirs) = (
-        np.unique(side.astype(np.int32), axis=0, return_inverse=True) for side in (done, needed)
-    )
-    return (done[:, None] - needed).max(2)[np.ix_(mine.ravel(), theirs.ravel())]
+    """For each pair of rows, the largest difference."""
+    (done, mine), (needed, theirs) = _distinct_rows(done), _distinct_rows(needed)
+    return reduce(np.maximum, map(np.subtract.outer, done.T, needed.T))[np.ix_(mine, theirs)]
+
+
+def _distinct_rows(rows: Array) -> tuple[Array, Array]:
+    """And the place of each row among them. Sorting rows as bytes is far quicker than along an axis."""
+    rows = np.ascontiguousarray(rows, np.int32)
+    keys: Array = rows.view(f"V{rows[0].nbytes}").ravel()
+    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[firsts], places
 
 
 def _promising(size: Array, scores: Sequence[Array], wide: bool) -> Array:
@@ -308,9 +325,8 @@ def _promising(size: Array, scores: Sequence[Array], wide: bool) -> Array:
         order = near[np.lexsort((size[near], score[near], bands[near]))]
         if wide:  # designs that differ only in which adders are in fabric would crowd out all others
             order = order[np.r_[True, (np.diff(bands[order]) != 0) | (np.diff(score[order]) != 0)]]
-        kept.append(
-            order[np.arange(len(order)) - np.searchsorted(bands[order], bands[order]) < _KEPT_IN_STEP * (1 + wide)]
-        )
+        places = np.arange(len(order)) - np.searchsorted(bands[order], bands[order])
+        kept.append(order[places < _KEPT_IN_STEP * (1 + wide)])
     return np.unique(np.concatenate(kept))
 
 

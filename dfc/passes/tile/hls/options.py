@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache, partial
-from itertools import product
+from itertools import compress, product
 from math import isqrt, prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,10 +17,10 @@ from dfc.analysis.windows import frame_of
 from dfc.dialects.functions import REDUCTIONS
 from dfc.hardware.hls_operators import Operators
 from dfc.hardware.hls_process import LOOP_CONTROL
-from dfc.hardware.hls_storage import array_cost, best_storage, fifo_cost, multiplexer_luts
-from dfc.passes.tile.hls.prices import RESOURCES, Prices
+from dfc.hardware.hls_storage import array_cost, best_ram, best_storage, fifo_cost, multiplexer_luts
+from dfc.passes.tile.hls.prices import RESOURCES, Prices, as_area
 from dfc.passes.vectorize.hls.math import Interleaving
-from dfc.passes.vectorize.hls.stage import enclosed, loop_order
+from dfc.passes.vectorize.hls.steps import enclosed, loop_order
 from dfc.support.arrays import Array, Shape, ceil_div
 
 _MOST_LANES = 4096
@@ -44,6 +45,9 @@ class Options:
     operators: Array
     """The part of the area that stages of one task share."""
     area: Array
+
+    def only(self, ways: Array) -> "Options":
+        return Options(*(getattr(self, field.name)[ways] for field in fields(self)))
 
     def beat_of(self, results: Sequence[Array], shape: Shape) -> Array:
         """For each way, the beat that carries each of these results."""
@@ -84,85 +88,114 @@ class _Body:
         """With `wired`, the products of its sum are priced elsewhere."""
         term = prices.total.args[0] if prices.total else None
         terms = set(walk([term])) if term else set[Expr]()
-        self.term_area, self.tail_area, ready = np.zeros(4), np.zeros(4), dict[Expr, float]()
+        self.term_area, self.tail_area = np.zeros((2, len(RESOURCES)))
+        ready: dict[Expr, float] = {}
         for expr in prices.body:
-            ready[expr] = max((ready[arg] for arg in expr.args), default=0)
+            operands = [ready[arg] for arg in expr.args]
+            ready[expr] = max(operands, default=0)
             if expr.args and not expr.reduces and not (wired and expr is term):
-                area, cycles = prices.operator(expr, fabric)
-                if expr.op == "if_less":  # only the multiplexer waits for the choices
-                    ready[expr] = max(ready[expr] + prices.select, max(map(ready.__getitem__, expr.args[:2])) + cycles)
-                else:
-                    ready[expr] += cycles
+                area, ready[expr] = prices.operator(expr, fabric, operands)
                 (self.term_area if expr in terms else self.tail_area)[:] += area
         self.depth = max(ready.values()) + _CHANNEL_CYCLES
+
+
+class _Way(NamedTuple):
+    """A row of `Options`."""
+
+    unroll: Shape
+    reduction_outer: bool
+    fabric: bool
+    strides: list[int]
+    steps: int
+    depth: float
+    operators: Array
+    area: Array
+
+
+class _Estimator:
+    def __init__(self, graph: Graph, compute: Compute, prices: Prices, operators: Operators, streams: bool) -> None:
+        self._compute, self._prices, self._operators, self._streams = compute, prices, operators, streams
+        self._reads = [(table, graph.elements.is_fixed(table), prices.read_bits(table)) for table in compute.reads]
+        self._nests = {outer: replace(compute, reduction_outer=outer) for outer in (False, True)}
+        self._body, self._tree = cache(partial(_Body, prices)), cache(prices.tree)
+        self._combiner = cache(prices.combiner)
+
+    def way(self, unroll: Shape, outer: bool, fabric: bool) -> _Way | None:
+        """None if it is too wide, or the same as another."""
+        compute, prices, rank, nest = self._compute, self._prices, self._compute.rank, self._nests[outer]
+        trips = [ceil_div(extent, factor) for extent, factor in zip(compute.extents, unroll, strict=True)]
+        width, terms, turns = prod(unroll[:rank]), prod(unroll[rank:]), prod(trips[rank:])
+        dot, between = prices.dot(unroll, fabric), prod(trips[loop] for loop in enclosed(nest))
+        same = (outer and 1 in (between, turns)) or (fabric and prices.sum_bits and not dot)
+        if not compute.unroll and (same or width * terms > (_MOST_WIRED if dot else _MOST_LANES)):
+            return None
+        body = self._body(fabric, dot is not None)
+        operators, depth = body.term_area * (width * terms) + body.tail_area * width, body.depth
+        storage = _control(width, prices.result_bits)
+        if prices.total is not None:
+            function, starts = REDUCTIONS[prices.total.op].combine, len(prices.total.args) - 1
+            plan = Interleaving.of(self._operators, function, fabric, turns, between, prices.sum_bits)
+            tree, levels = dot[:2] if dot else self._tree(terms + starts * (turns == 1), fabric)
+            each, cycles = self._combiner(fabric)
+            serial = plan.joins + (plan.recurrent or (starts and turns > 1))
+            operators += tree * (1 if dot else width) + each * (width * serial)
+            depth += levels + cycles * serial
+            sums = plan.partials * between
+            storage = storage + _sums(sums, width * (turns > 1), 1 + plan.recurrent, prices.sum_bits or 32)
+        for table, fixed, bits in self._reads:
+            spans = [size > 1 for size in table.shape]
+            slots, lanes = prod(compress(trips, spans)), prod(compress(unroll, spans))
+            rereads = slots < prod(trips) and not outer and not self._streams
+            if (fixed or rereads) and not (dot and table is dot[2]):
+                storage = storage + _operand(slots, lanes, not fixed, bits)
+        order = loop_order(nest)
+        strides = [prod(trips[n] for n in order[order.index(loop) + 1 :]) for loop in range(len(trips))]
+        return _Way(unroll, outer, fabric, strides, prod(trips), depth, operators, operators + storage)
+
+
+@cache
+def _control(lanes: int, bits: int) -> Array:
+    """The loop, and the FIFO for its results."""
+    return as_area(LOOP_CONTROL + fifo_cost(2, bits * lanes) + Counter(lut=11 * lanes))
+
+
+@cache
+def _sums(rows: int, lanes: int, readers: int, bits: int) -> Array:
+    return as_area(array_cost(best_ram(rows), rows, lanes, True, readers, bits))
+
+
+@cache
+def _operand(rows: int, lanes: int, written: bool, bits: int) -> Array:
+    storage = best_storage(rows, lanes)
+    cost = array_cost(storage, rows, lanes, written, 1, bits)
+    cost["lut"] += multiplexer_luts(rows, bits * lanes) * (storage == "registers")
+    return as_area(cost)
+
+
+def _choices(graph: Graph, compute: Compute, widest: int, streams: bool) -> list[tuple[Shape, bool]]:
+    """Unrollings, each with whether the reduction is outermost."""
+    rank, extents, elements = compute.rank, compute.extents, graph.elements
+    # With the reduction outside all else, windows that overlap would need the whole image at once.
+    encloses = streams and enclosed(replace(compute, reduction_outer=True)).start == 0
+    variables = (table for table in compute.reads if encloses and not elements.is_fixed(table))
+    slides = any(frame_of(table, elements.where(table, Kind.VARIABLE), rank) for table in variables)
+    # In training three nests and the update pay for each lane, so finer steps are worth the longer search.
+    kinds = _FACTORS * (1 if graph.update is None else 3)
+    across = _unrollings(extents[:rank], widest, streams, kinds)
+    along = _unrollings(extents[rank:], _MOST_LANES, streams, kinds)
+    return [(a + b, outer) for a, b, outer in product(across, along, (False, True)[: 2 - slides])]
 
 
 def options_of(
     graph: Graph, compute: Compute, prices: Prices, operators: Operators, widest: int, budget: Array, streams: bool
 ) -> Options:
     """`widest` limits the lanes of a result. A nest that `streams` an image has its line buffers priced elsewhere."""
-    rank, extents, total = compute.rank, compute.extents, prices.total
-    reads = [(table, graph.elements.is_fixed(table), prices.read_bits(table)) for table in compute.reads]
-    body_of = cache(partial(_Body, prices))
-    nests = {outer: replace(compute, reduction_outer=outer) for outer in (False, True)}
-    # With the reduction outside all else, windows that overlap would need the whole image at once.
-    variables = (table for table, fixed, _ in reads if not fixed and streams and enclosed(nests[True]).start == 0)
-    slides = any(frame_of(table, graph.elements.where(table, Kind.VARIABLE), rank) for table in variables)
-    # In training three nests and the update pay for each lane, so finer steps are worth the longer search.
-    kinds = _FACTORS * (1 if graph.update is None else 3)
-    ways = product(
-        _unrollings(extents[:rank], widest, streams, kinds),
-        _unrollings(extents[rank:], _MOST_LANES, streams, kinds),
-        (False, True)[: 2 - slides],
-        {False, prices.has_fabric_form()},
-    )
     if compute.unroll:
-        ways = [(compute.unroll[:rank], compute.unroll[rank:], compute.reduction_outer, compute.fabric)]
-    rows: list[tuple[Shape, bool, bool, list[int], int, float, Array, Array]] = []
-    for across, along, outer, fabric in ways:
-        unroll = across + along
-        trips = [ceil_div(extent, factor) for extent, factor in zip(extents, unroll, strict=True)]
-        width, terms, beats, turns = prod(across), prod(along), prod(trips[:rank]), prod(trips[rank:])
-        dot, between = prices.dot(unroll, fabric), prod(trips[loop] for loop in enclosed(nests[outer]))
-        most, same = _MOST_WIRED if dot else _MOST_LANES, fabric and prices.sum_bits and not dot
-        if not compute.unroll and (width * terms > most or (outer and 1 in (between, turns)) or same):
-            continue
-        body = body_of(fabric, dot is not None)
-        area, depth = body.term_area * width * terms + body.tail_area * width, body.depth
-        storage = LOOP_CONTROL + fifo_cost(2, prices.result_bits * width) + Counter(lut=11 * width)
-        if total is not None:
-            function, starts = REDUCTIONS[total.op].combine, len(total.args) - 1
-            plan = Interleaving.of(operators, function, fabric, turns, between, prices.sum_bits)
-            leaves = terms + starts * (turns == 1)
-            serial = (
-                (plan.recurrent or (starts and turns > 1)) + plan.partials.bit_length() + plan.partials.bit_count() - 2
-            )
-            (tree, levels), (each, cycles) = dot[:2] if dot else prices.tree(leaves, fabric), prices.combiner(fabric)
-            area += tree * (1 if dot else width) + each * width * serial
-            depth += levels + cycles * serial
-            held = plan.partials * between
-            storage += array_cost(
-                "lutram" if held <= 128 else "bram",
-                held,
-                width * (turns > 1),
-                True,
-                1 + plan.recurrent,
-                prices.sum_bits or 32,
-            )
-        for table, fixed, bits in reads:
-            if dot and table is dot[2]:
-                continue
-            slots, lanes = (
-                prod(n for n, size in zip(side, table.shape, strict=True) if size > 1) for side in (trips, unroll)
-            )
-            if fixed or (slots < beats * turns and not outer and not streams):
-                storage += array_cost(best_storage(slots, lanes), slots, lanes, not fixed, 1, bits)
-                storage["lut"] += multiplexer_luts(slots, bits * lanes) * (best_storage(slots, lanes) == "registers")
-        order = loop_order(nests[outer])
-        strides = [prod(trips[n] for n in order[order.index(loop) + 1 :]) for loop in range(len(extents))]
-        rows.append(
-            (unroll, outer, fabric, strides, beats * turns, depth, area, area + [storage[r] for r in RESOURCES])
-        )
-    rows.sort(key=lambda row: (row[-1] / budget).max())
-    rows = [row for row in rows if (row[-1] <= budget).all()] or rows[:1]
-    return Options(*map(np.array, zip(*rows, strict=True)))
+        choices, fabrics = [(compute.unroll, compute.reduction_outer)], [compute.fabric]
+    else:
+        choices, fabrics = _choices(graph, compute, widest, streams), [False, True][: 1 + prices.has_fabric_form()]
+    estimator = _Estimator(graph, compute, prices, operators, streams)
+    ways = filter(None, (estimator.way(*choice, fabric) for choice in choices for fabric in fabrics))
+    options = Options(*map(np.array, zip(*ways, strict=True)))
+    shares = (options.area / budget).max(1)
+    return options.only(np.argsort(shares, kind="stable")[: max(int((shares <= 1).sum()), 1)])

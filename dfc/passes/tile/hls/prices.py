@@ -11,14 +11,18 @@ from dfc.analysis.ranges import Ranges
 from dfc.dialects.common import F32
 from dfc.dialects.functions import REDUCTIONS
 from dfc.hardware.hls_integers import Level, adder_levels, dot_levels, is_wiring, multiplied
-from dfc.hardware.hls_operators import Cost, Operators
-from dfc.hardware.hls_storage import array_cost, best_storage
+from dfc.hardware.hls_operators import Cost, Operators, parts_of
+from dfc.hardware.hls_storage import Resources, array_cost, best_storage
 from dfc.passes.vectorize.hls.integers import constant_factor, is_integer, operator_of
 from dfc.passes.vectorize.hls.math import expand
 from dfc.support.arrays import Array, Shape, next_power_of_two
 from dfc.support.integers import stored_bits
 
 RESOURCES = ("dsp", "lut", "ff", "bram18")
+
+
+def as_area(resources: Resources) -> Array:
+    return np.array([resources[name] for name in RESOURCES], float)
 
 
 class Prices:
@@ -34,7 +38,6 @@ class Prices:
         if self.total is not None and self.ranges.dtype(self.total) != F32:
             self.sum_bits = self.ranges.partial(self.total).bits
         self.result_bits = max(map(self.ranges.bits, self.exprs))
-        self.select = operators.logic
         self._dots: dict[tuple[int, bool], tuple[Array, float]] = {}
 
     def read_bits(self, table: Array) -> int:
@@ -51,20 +54,26 @@ class Prices:
         if any(expr.op in ("add", "sub", "sum") and self.ranges.dtype(expr) == F32 for expr in self.body):
             return True
         found = self._factor(self._compute.extents)
-        return found is not None and bool(multiplied(self._weights(found[0]), self.ranges.bits(found[1]), False).any())
+        if found is None:
+            return False
+        return bool(multiplied(self._graph.elements.values(found[0]), self.ranges.bits(found[1]), False).any())
 
-    def operator(self, expr: Expr, fabric: bool) -> tuple[Array, float]:
-        ranges = self.ranges
+    def operator(self, expr: Expr, fabric: bool, ready: Sequence[float]) -> tuple[Array, float]:
+        """Its area, and when it ends if its operands are `ready` at these times."""
+        ranges, function, widths = self.ranges, expr.op, None
         if expr.op == "pick":
             rows = next_power_of_two(len(expr.entries))
-            cost = array_cost(best_storage(rows, 1), rows, 1, False, 1, ranges.bits(expr))
-            return np.array([cost[name] for name in RESOURCES], float), 2
-        if not is_integer(expr, ranges):
-            return _priced(self._operators.cost(expr.op, fabric))
-        function, order = operator_of(expr, ranges)
-        if is_wiring(function, expr.args[-1].op == "literal" or expr.args[-1].op == "to_long"):
-            return np.zeros(len(RESOURCES)), 0
-        return _priced(self._operators.cost(function, bits=tuple(ranges.bits(expr.args[n]) for n in order)))
+            return as_area(array_cost(best_storage(rows, 1), rows, 1, False, 1, ranges.bits(expr))), max(ready) + 2
+        area, end = np.zeros(len(RESOURCES)), 0.0
+        if is_integer(expr, ranges):
+            function, order = operator_of(expr, ranges)
+            if is_wiring(function, expr.args[-1].op in ("literal", "to_long")):
+                return area, max(ready)
+            widths = tuple(ranges.bits(expr.args[n]) for n in order)
+        for part in parts_of(function, widths, ranges.bits(expr)):
+            each, cycles = _priced(self._operators.cost(part.function, fabric, part.bits))
+            area, end = area + each, max(end, *ready[part.operands]) + cycles
+        return area, end
 
     def combiner(self, fabric: bool) -> tuple[Array, float]:
         assert self.total is not None
@@ -81,9 +90,6 @@ class Prices:
     def _factor(self, unroll: Shape) -> tuple[Array, Expr] | None:
         return constant_factor(self._graph, self._compute, self.total, unroll) if self.total and self.sum_bits else None
 
-    def _weights(self, table: Array) -> Array:
-        return self._graph.elements.values(table)
-
     def dot(self, unroll: Shape, fabric: bool) -> tuple[Array, float, Array] | None:
         """If the weights are wired in: the area and delay of all products and trees, and the weights' table."""
         if (found := self._factor(unroll)) is None:
@@ -92,7 +98,8 @@ class Prices:
         (table, other), rank = found, self._compute.rank
         terms, rows = prod(unroll[rank:]), prod(table.shape[:rank])
         if (terms, fabric) not in self._dots:
-            weights = np.broadcast_to(self._weights(table), table.shape[:rank] + unroll[rank:]).reshape(rows, terms)
+            weights = self._graph.elements.values(table)
+            weights = np.broadcast_to(weights, table.shape[:rank] + unroll[rank:]).reshape(rows, terms)
             levels = dot_levels(weights, self.ranges.bits(other), self.sum_bits, len(self.total.args) > 1, fabric)
             self._dots[terms, fabric] = self._levels(levels)
         area, delay = self._dots[terms, fabric]

@@ -18,7 +18,8 @@ from dfc.hardware.hls_operators import Operators
 from dfc.hardware.hls_process import LOOP_CONTROL, LOOP_OVERHEAD
 from dfc.hardware.hls_storage import array_cost, best_storage
 from dfc.hardware.target import Target
-from dfc.passes.tile.hls.options import RESOURCES, Options
+from dfc.passes.tile.hls.options import Options
+from dfc.passes.tile.hls.prices import RESOURCES, as_area
 from dfc.passes.tile.normalise import Unit
 from dfc.passes.tile.totals import adders
 from dfc.support.arrays import Array, Shape
@@ -27,7 +28,7 @@ _MOST_AXES = 4
 _MEMORY_CYCLES = 2
 
 
-class Training:
+class TrainingCosts:
     """Rewrites the `options` of the nests in place. For a program that does not train, it changes nothing."""
 
     def __init__(
@@ -56,7 +57,7 @@ class Training:
             if self._is_tied(n):
                 options[n] = self._following(n, price)
             elif (quick := options[n].steps <= (target.max_interval or np.inf)).any():
-                options[n] = Options(*(getattr(options[n], field.name)[quick] for field in fields(Options)))
+                options[n] = options[n].only(quick)
             if nest in self._adders:
                 options[n] = replace(options[n], area=options[n].area + self._update_area(options[n]))
         for n in reversed(list(filter(self._is_tied, self._leaders))):
@@ -90,22 +91,24 @@ class Training:
         self._prepaid[n] = mine.area[likely]
         self._options[leader] = replace(theirs, area=theirs.area + mine.area[likely])
 
-    def refund(self, n: int, choices: Array) -> Array | int:
+    def refund(self, n: int, choices: Array) -> Array:
         """What each partial design has already paid for nest `n`."""
-        return self._prepaid[n][choices[:, self._leaders[n][0]], None] if n in self._prepaid else 0
+        if n not in self._prepaid:
+            return np.zeros((len(choices), len(RESOURCES)))
+        return self._prepaid[n][choices[:, self._leaders[n][0]]]
 
     def is_prepaid(self, n: int) -> bool:
         return n in self._prepaid
 
     def _update_area(self, options: Options) -> Array:
         """The total's array, and an update as wide as the nest."""
-        areas: list[list[int]] = []
+        areas: list[Array] = []
         for unroll, steps, fabric in zip(options.unroll.tolist(), options.steps.tolist(), options.fabric, strict=True):
             lanes = prod(unroll)
             area = LOOP_CONTROL + array_cost(best_storage(steps, lanes), steps, lanes, True)
             cost = self._operators.cost("add", bool(fabric))
             area.update(dsp=lanes * cost.dsp, lut=lanes * cost.lut, ff=lanes * cost.ff)
-            areas.append([area[name] for name in RESOURCES])
+            areas.append(as_area(area))
         return np.array(areas)
 
     def _matches(self, n: int, choices: Array) -> Array:

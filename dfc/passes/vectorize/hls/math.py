@@ -41,10 +41,14 @@ class Interleaving:
     recurrent: bool
     """If not, there are no more terms than turns, and they are simply combined."""
 
+    @property
+    def joins(self) -> int:
+        """The operators in a row that combine the running results."""
+        return self.partials.bit_length() + self.partials.bit_count() - 2
+
     @staticmethod
     def of(
         operators: Operators, function: str, fabric: bool, steps: int, stride: int, bits: int | None = None
     ) -> "Interleaving":
-        turns = ceil_div(operators.turnaround(function, fabric, bits), stride)
-        turns = next_power_of_two(turns)
+        turns = next_power_of_two(ceil_div(operators.turnaround(function, fabric, bits), stride))
         return Interleaving(min(turns, steps), steps > turns)

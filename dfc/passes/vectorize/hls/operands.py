@@ -48,13 +48,13 @@ class ProcessBuilder(KernelBuilder):
             bits = self.fetch(elements.constant(elements.values(table) > 0, I32), counters, label)
             one, minus = (self.splat(value, table.shape[-1], I32) for value in (1, -1))
             return self.value(vitis.MapOp("if_less", [bits, one, minus, one], held=Range(-1, 1)))
-        if self.elements.is_fixed(table):
+        if elements.is_fixed(table):
             rom = self.filled(label, table.reshape(-1, table.shape[-1]))
             return self.value(kernel.LoadOp(rom, self.index(numbered(table.shape[:-1]), counters)))
-        border = (table != PAD) & ~self.elements.where(table, Kind.VARIABLE)
+        border = (table != PAD) & ~elements.where(table, Kind.VARIABLE)
         fixed = distinct(table[border])
-        if fixed.size == 1 and self.elements.is_constant(fixed):
-            fill = self.splat(self.elements.values(fixed).item(), 1, self.elements.dtype(fixed))
+        if fixed.size == 1 and elements.is_constant(fixed):
+            fill = self.splat(elements.values(fixed).item(), 1, elements.dtype(fixed))
             return self._gather(np.where(border, PAD, table), counters, border, fill)
         if fixed.size:
             self.memory.define(fixed, self.filled(label, fixed[:, None]))
@@ -121,9 +121,8 @@ class ProcessBuilder(KernelBuilder):
         if (row is None or lane is None) and width == next_power_of_two(width):
             whole = self.index(positions, counters, known)
             return row or (self.whole(whole, div=width), 0), lane or (self.whole(whole, mod=width), 0)
-        return row or self.index(positions // width, counters, known), lane or self.index(
-            positions % width, counters, known
-        )
+        row = row or self.index(positions // width, counters, known)
+        return row, lane or self.index(positions % width, counters, known)
 
     def _read(
         self, array: SSAValue, positions: Array, known: Array, offsets: Array, counters: Sequence[SSAValue]

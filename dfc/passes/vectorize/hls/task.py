@@ -1,11 +1,11 @@
 """One task as an HLS process: a single pipeline that never drains where it can be, else a sequence of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from xdsl.ir import Block, SSAValue
 
-from dfc.analysis.elements import Kind
+from dfc.analysis.elements import Kind, Locator
 from dfc.analysis.expression import read
 from dfc.analysis.graph import Carry, Compute, Graph, Loop, Statement, Transfer
 from dfc.analysis.windows import is_spatial
@@ -88,17 +88,15 @@ class _Task:
         return self.process.finish()
 
     def _read_elsewhere(self, elements: Array, here: Sequence[Array]) -> bool:
-        wanted = elements[elements != PAD]
-        everywhere, mine = (sum(np.isin(t, wanted).any() for t in tables) for tables in (self._readers, here))
-        return bool(everywhere > mine)
+        others = list(self._readers)
+        for table in here:
+            del others[next(n for n, other in enumerate(others) if other is table)]
+        return bool(_reading(others, elements))
 
     def _has_border(self, elements: Array) -> bool:
         """Whether a nest reads these with padding around them. In a ring, its addresses may then run past the ends."""
         tables = (table for nest in self.graph.computes() if is_spatial(nest) for table in nest.reads)
-        return any(
-            self.graph.elements.where(table, Kind.CONSTANT).any() and np.isin(table, elements[elements != PAD]).any()
-            for table in tables
-        )
+        return any(self.graph.elements.where(table, Kind.CONSTANT).any() for table in _reading(tables, elements))
 
     def _scope(self, body: Sequence[Statement], carries: Sequence[Carry]) -> None:
         queue = list(body)
@@ -177,6 +175,13 @@ class _Task:
         Stage(process, self.operators, compute).emit(receives, deliver)
         for rows, array in following:
             process.memory.define(rows, array)
+
+
+def _reading(tables: Iterable[Array], elements: Array) -> list[Array]:
+    """Those that hold any of `elements`."""
+    wanted = Locator[None]()
+    wanted.define(elements, None)
+    return [table for table in tables if (wanted.owners(table) == 0).any()]
 
 
 def _as_rows(table: Array) -> Array:
