@@ -106,10 +106,8 @@ def train(
         run = _Run(session, inputs, labels, min(batch_size, count), learning_rate, progress)
         for epoch in range(1, epochs + 1):
             losses.append(run.epoch(epoch, np.arange(count) if shuffle is None else rng.permutation(count)))
-        found, stats = (
-            {name: np.asarray(v) for name, v in (params or {}).items()} | session.read_params(),
-            session.stats,
-        )
+        found = {name: np.asarray(values) for name, values in (params or {}).items()} | session.read_params()
+        stats = session.stats
     weights = {
         tensor.name: converted(found[tensor.name], tensor, leading=False)
         for tensor in project.manifest.params

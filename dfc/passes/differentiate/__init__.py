@@ -67,8 +67,7 @@ class DifferentiatePass(ModulePass):
             if any(other.port == port.port for other in ops_in(block, la.InputOp)):
                 raise refusal(port.location, f"the labels of output {port.port} need its name, which an input has")
         masks = self._add_choices(b, weights, layers, outputs)
-        terms = [LOSSES[self.loss].term(b, port, _label(b, port), masks.get(port)) for port in outputs]
-        terms = _share(terms)
+        terms = _share([LOSSES[self.loss].term(b, port, _label(b, port), masks.get(port)) for port in outputs])
         b.sort(varying(block))
         _descend(b, weights, terms, LOSSES[self.loss].factor)
         remove_unused(block)
@@ -78,9 +77,8 @@ class DifferentiatePass(ModulePass):
         _check_names(self.freeze, [param.port.data for param in params], "--freeze", "weight")
         trained = [param for param in params if param.frozen is None and param.port.data not in self.freeze]
         if not trained:
-            raise SourceError(
-                f"there is nothing to train: {'every weight is frozen' if params else 'it has no params'}"
-            )
+            cause = "every weight is frozen" if params else "it has no params"
+            raise SourceError(f"there is nothing to train: {cause}")
         return trained
 
     def _fitted(self, block: Block, params: Sequence[la.ParamOp]) -> list[la.OutputOp]:

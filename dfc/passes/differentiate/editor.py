@@ -18,6 +18,10 @@ def size_of(value: SSAValue) -> int:
     return prod(shape_of(value))
 
 
+def collapsed(shape: Shape, axes: Collection[int]) -> Shape:
+    return tuple(1 if axis in axes else extent for axis, extent in enumerate(shape))
+
+
 def reads(op: Operation) -> Iterator[SSAValue]:
     """The op's operands, with those that its body takes from outside."""
     for inner in op.walk():
@@ -58,12 +62,11 @@ class Editor(Builder):
     def spread(self, value: SSAValue, shape: Shape) -> SSAValue:
         return self.rearrange(partial(np.broadcast_to, shape=shape), value)
 
-    def total(self, value: SSAValue, axes: Collection[int]) -> SSAValue:
-        """The sum over `axes`, which stay with length 1."""
+    def total(self, value: SSAValue, axes: Collection[int], kind: str = "sum") -> SSAValue:
+        """The reduction over `axes`, which stay with length 1."""
         shape = shape_of(value)
         long = [axis for axis in axes if shape[axis] > 1]
-        kept = [1 if axis in axes else extent for axis, extent in enumerate(shape)]
-        return self.reshape(self.reduce("sum", value, long), kept) if long else value
+        return self.reshape(self.reduce(kind, value, long), collapsed(shape, axes)) if long else value
 
     def sum_to(self, value: SSAValue, shape: Shape) -> SSAValue:
         """Undo a broadcast from `shape`."""

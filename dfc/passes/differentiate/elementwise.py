@@ -50,8 +50,9 @@ def pull_map(op: la.MapOp, b: Editor, g: Gradient, n: int) -> Gradient | None:
 def _chooser(value: SSAValue) -> la.MapOp | None:
     """The selection that alone uses `value`, as one of its choices."""
     user = value.get_user_of_unique_use()
-    chooses = isinstance(user, la.MapOp) and user.function.data == "if_less" and value not in user.inputs[:2]
-    return user if isinstance(user, la.MapOp) and chooses and shape_of(user.result) == shape_of(value) else None
+    if not isinstance(user, la.MapOp) or user.function.data != "if_less" or value in user.inputs[:2]:
+        return None
+    return user if shape_of(user.result) == shape_of(value) else None
 
 
 def _passed_on(value: SSAValue) -> SSAValue:
@@ -78,9 +79,8 @@ def _pull_extreme(op: la.MapOp, g: Gradient, y: SSAValue, n: int) -> Gradient:
         return g.where(Guard(y, other, n == loser))
     mask = _chooser(op.result)
     if literal(other) == 0 and mask is not None and mask.result is y and literal(mask.inputs[3]) == 0:
-        g = g.unless(
-            (Guard(mask.inputs[0], mask.inputs[1]),)
-        )  # a masked neuron is zero, which already stops the gradient
+        # A masked neuron is zero, which already stops the gradient.
+        g = g.unless((Guard(mask.inputs[0], mask.inputs[1]),))
     return g.where(Guard(other, y, n == loser))
 
 

@@ -1,7 +1,7 @@
 """The losses, each with its own derivative."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from xdsl.ir import SSAValue
 
@@ -69,16 +69,15 @@ def _cross_entropy(b: Editor, output: la.OutputOp, label: SSAValue, mask: SSAVal
         raise refusal(output.location, f"cross-entropy needs two classes or more, and output {output.port} has one")
     chances, logarithms = _softmaxes(b, logits, axis)
     error = b.map("sub", b.map("mul", chances, b.total(label, [axis])), label)
-    replaces: dict[SSAValue, SSAValue] = (
-        {} if softmax is None else {softmax.results[0]: chances if softmax.log is None else logarithms}
-    )
-    return Term(b.map("mul", label, logarithms), logits, Gradient(error), replaces)
+    term = Term(b.map("mul", label, logarithms), logits, Gradient(error))
+    if softmax is None:
+        return term
+    return replace(term, replaces={softmax.result: chances if softmax.log is None else logarithms})
 
 
 def _softmaxes(b: Editor, logits: SSAValue, axis: int) -> tuple[SSAValue, SSAValue]:
     """The softmax and its logarithm, which share one maximum and one sum."""
-    kept = [1 if n == axis else extent for n, extent in enumerate(shape_of(logits))]
-    shifted = b.map("sub", logits, b.reshape(b.reduce("maximum", logits, [axis]), kept))
+    shifted = b.map("sub", logits, b.total(logits, [axis], "maximum"))
     powers = b.map("exp", shifted)
     total = b.total(powers, [axis])
     return b.map("mul", powers, b.map("div", 1, total)), b.map("sub", shifted, b.map("log", total))

@@ -8,7 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from dfc.dialects import la
 from dfc.dialects.common import int_of, ints_of, shape_of
-from dfc.passes.differentiate.editor import Editor, applies, size_of
+from dfc.passes.differentiate.editor import Editor, applies, collapsed, size_of
 from dfc.support.arrays import PAD, Array, numbered
 from dfc.support.limits import check_shape
 
@@ -46,7 +46,7 @@ def _(op: la.MatMulOp, b: Editor, g: SSAValue, n: int) -> SSAValue:
 @pull.register
 def _(op: la.ReduceOp, b: Editor, g: SSAValue, n: int) -> SSAValue:
     x, shape, axes = op.input, shape_of(op.input), ints_of(op.axes)
-    kept = [1 if axis in axes else extent for axis, extent in enumerate(shape)]
+    kept = collapsed(shape, axes)
     g = b.reshape(g, kept)
     if op.kind.data == "sum":
         return b.spread(g, shape)
@@ -60,8 +60,7 @@ def _(op: la.ReduceOp, b: Editor, g: SSAValue, n: int) -> SSAValue:
 def _product_of_others(b: Editor, x: SSAValue, axes: tuple[int, ...]) -> SSAValue:
     """Dividing the whole product by each factor would fail at a zero."""
     zeros, safe = (b.map("if_less", 0, b.map("abs", x), *choices) for choices in ((0, 1), (x, 1)))
-    kept = [1 if axis in axes else extent for axis, extent in enumerate(shape_of(x))]
-    others = b.map("div", b.reshape(b.reduce("product", safe, axes), kept), safe)
+    others = b.map("div", b.total(safe, axes, "product"), safe)
     return b.map("if_less", zeros, b.total(zeros, axes), 0, others)
 
 

@@ -50,6 +50,10 @@ class _Delivery:
     runs: Sequence[_Run]
 
     @property
+    def receiver(self) -> stream.TaskOp | None:
+        return self.copy and self.copy.task
+
+    @property
     def beats(self) -> int:
         return sum(len(run.rows) for run in self.runs)
 
@@ -72,7 +76,7 @@ def add_entries(module: ModuleOp, changes: Changes) -> None:
             mine, *later = ([array for array in own if (array in weights) == trained] for own in arrays[n:])
             core.load(label, mine, _rows([array for own in later for array in own]))
         ahead = set[stream.TaskOp | None]([*tasks[n:], None])
-        core.update([d for d in deliveries if d.total.task not in tasks[n + 1 :] and (d.copy and d.copy.task) in ahead])
+        core.update([d for d in deliveries if d.total.task not in tasks[n + 1 :] and d.receiver in ahead])
         *earlier, mine = ([array for array in own if array in weights] for own in arrays[: n + 1])
         core.save(_rows([array for own in earlier for array in own]), mine)
         if task is tasks[-1]:
@@ -98,9 +102,7 @@ def _runs(sources: Array) -> list[_Run]:
     rows = np.flatnonzero(sources.max(1) != PAD)
     sources = sources[rows]
     first = np.where(sources == PAD, sources.max(initial=0), sources).min(1, keepdims=True)
-    shapes = np.c_[
-        np.where(sources == PAD, PAD, sources - first), np.where(sources == PAD, PAD, sources // LANES - first // LANES)
-    ]
+    shapes = np.hstack([np.where(sources == PAD, PAD, sources // unit - first // unit) for unit in (1, LANES)])
     _, kinds = np.unique(shapes, axis=0, return_inverse=True)
     return [_Run(rows[kinds == kind], sources[kinds == kind]) for kind in np.unique(kinds)]
 
@@ -109,8 +111,8 @@ def _in_order(tasks: Sequence[stream.TaskOp], deliveries: Sequence[_Delivery]) -
     """Senders before their receivers, and close to them, so that changes cross different links at the same time."""
     senders = defaultdict[stream.TaskOp, list[stream.TaskOp]](list)
     for delivery in deliveries:
-        if delivery.copy is not None and delivery.copy.task is not delivery.total.task:
-            senders[delivery.copy.task].append(delivery.total.task)
+        if delivery.receiver is not None and delivery.receiver is not delivery.total.task:
+            senders[delivery.receiver].append(delivery.total.task)
     order, visiting = dict[stream.TaskOp, None](), set[stream.TaskOp]()
 
     def visit(task: stream.TaskOp) -> None:
@@ -171,24 +173,24 @@ class _Core:
         elif len(rows):
             core.loop(len(rows), lambda n, _: step(core.index(rows, [n]), [n]), may_pipeline=fast and len(rows) > LANES)
 
+    def _each_row(
+        self, arrays: Sequence[kernel.ArrayOp], step: Callable[[SSAValue, Row], None], fast: bool = False
+    ) -> None:
+        for array in arrays:
+            self._each(np.arange(_rows([array])), lambda row, _, array=array: step(array.result, row), fast)
+
     def _forward(self, beats: int, fast: bool = False) -> None:
         self._each(np.arange(beats), lambda _row, _counters: self._write(self._read()), fast)
 
     def load(self, label: str, arrays: Sequence[kernel.ArrayOp], later: int) -> None:
         with self._point(label):
-            for array in arrays:
-                self._each(
-                    np.arange(_rows([array])), lambda row, _, a=array: self._core.store(a.result, row, self._read())
-                )
+            self._each_row(arrays, lambda array, row: self._core.store(array, row, self._read()))
             self._forward(later)
 
     def save(self, earlier: int, arrays: Sequence[kernel.ArrayOp]) -> None:
         with self._point("save_weights"):
             self._forward(earlier)
-            for array in arrays:
-                self._each(
-                    np.arange(_rows([array])), lambda row, _, a=array: self._write(self._core.load(a.result, row))
-                )
+            self._each_row(arrays, lambda array, row: self._write(self._core.load(array, row)))
 
     def reply(self) -> None:
         """The command goes back to the host last of all, to end the call."""
@@ -201,20 +203,14 @@ class _Core:
         with self._point("start"):
             for share in (share for share in self._changes.factors if share.task is self._task):
                 self._nest(factor(self._lane(RATE_LANE), self._lane(COUNT_LANE)), self._named(share))
-            for array in (total.array for total in self._totals):
-                self._each(
-                    np.arange(_rows([array])),
-                    lambda row, _, a=array: core.store(a.result, row, core.literal(0.0)),
-                    True,
-                )
+            totals = [total.array for total in self._totals]
+            self._each_row(totals, lambda array, row: core.store(array, row, core.literal(0.0)), fast=True)
         with self._point("update"):
             for total in self._totals:
                 self._to_changes(total)
             passing = 0
             for delivery in deliveries:
-                if delivery.total.task is not self._task and (
-                    delivery.copy is None or delivery.copy.task is not self._task
-                ):
+                if self._task not in (delivery.total.task, delivery.receiver):
                     passing += delivery.beats
                     continue
                 self._forward(passing, fast=True)
@@ -266,10 +262,8 @@ class _Core:
         shift = core.whole(core.index(shifts, counters)) if shifts.any() else None
         parts: list[tuple[SSAValue, dict[int, int]]] = []
         for row in np.unique(rows[0]).tolist():
-            mine, vector = (
-                rows[0] == row,
-                core.load(total.array.result, (first[0], first[1] + row - int(rows[0].min()))),
-            )
+            mine = rows[0] == row
+            vector = core.load(total.array.result, (first[0], first[1] + row - int(rows[0].min())))
             parts.append((vector, dict(zip(wanted[mine].tolist(), (lanes[0] - shifts[0])[mine].tolist(), strict=True))))
         while len(parts) > 1 or shift is not None or any(n != lane for n, lane in parts[0][1].items()):
             parts, shift = [self._join(parts[n : n + 2], shift) for n in range(0, len(parts), 2)], None

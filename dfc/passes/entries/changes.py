@@ -88,9 +88,8 @@ class Changes:
         table, view = self.storage.behind(array.initial), array.initial.owner
         filled = view.table.array != PAD if isinstance(view, la.ReindexOp) else np.ones(table.shape, bool)
         share = Share(task, array, table, filled)
-        if any(
-            number in table for value, number in self.storage.tables.items() if isinstance(value.owner, la.FactorOp)
-        ):
+        factors = (number for value, number in self.storage.tables.items() if isinstance(value.owner, la.FactorOp))
+        if any(number in table for number in factors):
             if np.unique(table[filled]).size > 1:
                 raise SourceError("la.factor cannot be joined to other values", describe(array.location))
             self.factors.append(share)
@@ -113,6 +112,10 @@ class Changes:
         if rule.param is None:
             return None
         return np.where(total.table == PAD, PAD, total.table - tables[rule.total].min() + tables[rule.param].min())
+
+    def adjusts(self, total: Share, copy: Share) -> bool:
+        targets = self.targets(total)
+        return targets is not None and bool(np.isin(copy.table, targets[targets != PAD]).any())
 
     def formula(self, total: Share, summed: Expr, count: Expr) -> Expr:
         """The change that `total` makes, or the loss."""

@@ -69,11 +69,8 @@ def _use_block_ram(arrays: Sequence[kernel.ArrayOp], target: Target) -> None:
 
     left = target.budget["bram18"] // 2 - sum(blocks(array) for array in arrays if array.storage == StringAttr("bram"))
     for array in arrays:
-        if (
-            array.storage == StringAttr("lutram")
-            and shape_of(array.result)[0] > _LONGEST_IN_LUTS
-            and blocks(array) <= left
-        ):
+        long = array.storage == StringAttr("lutram") and shape_of(array.result)[0] > _LONGEST_IN_LUTS
+        if long and blocks(array) <= left:
             array.storage, left = StringAttr("bram"), left - blocks(array)
 
 
@@ -94,10 +91,9 @@ def _related(changes: Changes) -> list[tuple[list[Share], list[Share]]]:
     graph: rustworkx.PyGraph[Share, None] = rustworkx.PyGraph()
     graph.add_nodes_from(shares)
     for n, total in enumerate(changes.totals):
-        if (targets := changes.targets(total)) is not None:
-            for m, copy in enumerate(changes.copies, len(changes.totals)):
-                if (translate(copy.table, targets, targets) != PAD).any():
-                    graph.add_edge(n, m, None)
+        for m, copy in enumerate(changes.copies, len(changes.totals)):
+            if changes.adjusts(total, copy):
+                graph.add_edge(n, m, None)
     groups = sorted(map(sorted, rustworkx.connected_components(graph)))
     count = len(changes.totals)
     return [([shares[n] for n in g if n < count], [shares[n] for n in g if n >= count]) for g in groups if g[0] < count]
@@ -134,10 +130,9 @@ class _Update:
             value = self._value(factor(Expr("rate"), _COUNT))
             for share in self._changes.factors:
                 rows, lanes = shape_of(share.array.result)
+                spread = self.builder.shuffle([value], np.zeros(lanes, int))
                 for row in range(rows):
-                    self._store(
-                        share.array.result, np.array([row]), self.builder.shuffle([value], np.zeros(lanes, int))
-                    )
+                    self._store(share.array.result, np.array([row]), spread)
 
     def add(self, total: Share) -> None:
         builder, targets = self.builder, self._changes.targets(total)
@@ -150,7 +145,7 @@ class _Update:
                 builder.add(entry.ReportOp(builder.shuffle([self._value(change)], total.table[0].argmax()[None])))
                 self._clear(total)
             return
-        copies = [copy for copy in self._copies if (translate(copy.table, targets, targets) != PAD).any()]
+        copies = [copy for copy in self._copies if self._changes.adjusts(total, copy)]
         alike = {copy: found for copy in copies if (found := _alike(copy, targets)) is not None}
         others = [copy for copy in copies if copy not in alike]
         for copy in [*others, *alike]:  # the old values come from the last

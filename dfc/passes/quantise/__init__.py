@@ -14,7 +14,7 @@ from dfc.analysis.reader import read_graph
 from dfc.dialects import la
 from dfc.passes.fuse.liveness import prune
 from dfc.passes.fuse.merge import merge
-from dfc.passes.quantise.calibration import Seen, Trial
+from dfc.passes.quantise.calibration import SampleRun, Seen
 from dfc.passes.quantise.program import Rewriter
 from dfc.passes.writer import write_graph
 from dfc.support.arrays import Array
@@ -52,12 +52,12 @@ def to_fixed_point(module: ModuleOp, bits: int, samples: Mapping[str, Array]) ->
     if graph.params:
         what = "training" if graph.update else f"the param '{graph.params[0].name}'"
         raise SourceError(f"--bits picks its formats from fixed weights, so it cannot be used with {what}")
-    before = Trial(graph, samples)
+    before = SampleRun(graph, samples)
     for name, values in before.outputs.items():
         if not np.isfinite(values).all():
             raise SourceError(f"output '{name}' is not finite on the calibration samples")
     _rewrite(graph, module, bits, before.seen)
-    after = Trial(read_graph(module.body.block), samples).outputs
+    after = SampleRun(read_graph(module.body.block), samples).outputs
     errors = [
         {
             "output": name,

@@ -8,7 +8,7 @@ import numpy as np
 
 from dfc.analysis.elements import Kind
 from dfc.analysis.expression import Expr
-from dfc.analysis.graph import Compute, Graph, Loop, Statement
+from dfc.analysis.graph import Compute, Graph, Loop, visit
 from dfc.dialects.common import F32
 from dfc.dialects.functions import FUNCTIONS, REDUCTIONS
 from dfc.interpreter.meanings import reduce
@@ -29,7 +29,7 @@ class Seen:
         return max(-self.low, self.high)
 
 
-class Trial:
+class SampleRun:
     """`seen` has an entry for each float expression, port and carried value."""
 
     def __init__(self, graph: Graph, samples: Mapping[str, Array]) -> None:
@@ -63,18 +63,11 @@ class Trial:
         for port in graph.inputs:
             values = inputs[port.name]
             self._put(port, port.elements, values if port.format is None else port.format.encode(values))
-        self._scope(graph.body)
+        visit(graph.body, self._nest, self._loop)
         outputs = [(port.format, memory[:, port.elements]) for port in graph.outputs]
         for state, values in [(state, memory[:, state.next]) for state in graph.states]:
             self._put(state, state.elements, values)
         return [values if known is None else known.decode(values) for known, values in outputs]
-
-    def _scope(self, body: list[Statement]) -> None:
-        for statement in body:
-            if isinstance(statement, Compute):
-                self._nest(statement)
-            elif isinstance(statement, Loop):
-                self._loop(statement)
 
     def _loop(self, loop: Loop) -> None:
         memory = self._memory
@@ -84,7 +77,7 @@ class Trial:
                 self._put(carry, carry.elements, values)
             for series in loop.takes:
                 self._put(series, series.item, memory[:, series.whole[trip]])
-            self._scope(loop.body)
+            visit(loop.body, self._nest, self._loop)
             for series in loop.makes:
                 memory[:, series.whole[trip]] = memory[:, series.item]
             carried = [memory[:, carry.next] for carry in loop.carries]

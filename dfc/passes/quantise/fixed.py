@@ -54,11 +54,12 @@ class Fixed:
             if function in ("mul", "div"):
                 scale, low, high = evaluate(scale, wide), np.minimum(low, high), np.maximum(low, high)
                 low, high = np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
-        if not (
-            np.isfinite(scale).all() and np.isfinite(offset).all() and (low < np.inf).all() and (high > -np.inf).all()
-        ):
+        if not all(each.all() for each in (np.isfinite(scale), np.isfinite(offset), low < np.inf, high > -np.inf)):
             raise NotInteger("a constant is infinite, or a divisor is zero")
         return Fixed(self.q, scale, offset, low, high, lambda q: evaluate(self.in_float32(q), constant))
+
+    def negated(self) -> "Fixed":
+        return self.then("mul", np.asarray(-1, F32))
 
 
 Number = Fixed | Array
@@ -178,10 +179,8 @@ class Arithmetic:
 
     def select(self, a: Number, b: Number, then: Number, otherwise: Number) -> Fixed:
         compared, chosen = self.common_scale([a, b]), self.common_scale([then, otherwise])
-        operands = [self.scaled(a, compared), self.scaled(b, compared)]
-        return Fixed(
-            self.integers.op("if_less", *operands, *(self.scaled(v, chosen) for v in (then, otherwise))), chosen
-        )
+        operands = map(self.scaled, (a, b, then, otherwise), (compared, compared, chosen, chosen))
+        return Fixed(self.integers.op("if_less", *operands), chosen)
 
     def sum(self, term: Fixed) -> Fixed:
         integers, term = self.integers, self.unclipped(term)
@@ -193,9 +192,9 @@ class Arithmetic:
     def extreme(self, kind: str, term: Fixed) -> Fixed:
         integers = self.integers
         arrays = [integers.spread(array) for array in (term.scale, term.offset, term.low, term.high)]
-        if (term.scale <= 0).any() or any(max(array.shape[integers.rank :]) > 1 for array in arrays):
+        if (term.scale <= 0).any() or any(map(integers.varies_by_term, arrays)):
             scale = self.common_scale([term])
-            if max(scale.shape[integers.rank :]) > 1:
+            if integers.varies_by_term(scale):
                 fine = step_for(self.size(term), 1 << self._precision + 4)
                 scale = scale.min(tuple(range(integers.rank, scale.ndim)), keepdims=True)
                 scale = scale if is_whole(term.scale / scale) else np.minimum(scale, fine)

@@ -27,6 +27,10 @@ class Integers:
         """`values` with an axis for each loop, of length 1 wherever they do not vary."""
         return narrowed(np.array(values, ndmin=len(self.extents)))
 
+    def varies_by_term(self, values: ArrayLike) -> bool:
+        """Whether they differ along a reduction loop."""
+        return max(self.spread(values).shape[self.rank :], default=1) > 1
+
     def constant(self, values: ArrayLike) -> Expr:
         array = self.spread(values)
         if not (np.abs(array.astype(float)) < 2.0**61).all():
@@ -50,11 +54,8 @@ class Integers:
 
     def _typed(self, function: str, *args: Expr) -> Expr:
         far = function == "shift_right" and self.ranges.of(args[1]).high > 31
-        if (
-            not far
-            and all(self.ranges.dtype(arg) == I32 for arg in args)
-            and self._fits(short := call(function, *args))
-        ):
+        words = all(self.ranges.dtype(arg) == I32 for arg in args)
+        if words and not far and self._fits(short := call(function, *args)):
             return short
         return self._shortened(call(function, *map(self._long, args)))
 

@@ -38,14 +38,8 @@ class Translator:
         bits: int | None,
         seen: Mapping[object, Seen],
     ) -> None:
-        self._graph, self._nest, self._look_up, self._given, self._bits, self._seen = (
-            graph,
-            nest,
-            look_up,
-            given,
-            bits,
-            seen,
-        )
+        self._graph, self._nest, self._look_up = graph, nest, look_up
+        self._given, self._bits, self._seen = given, bits, seen
         self.integers = Integers(graph, nest.extents, nest.rank)
         self.arithmetic = Arithmetic(self.integers, bits)
         self._values: dict[Expr, Value] = {}
@@ -173,7 +167,7 @@ class Translator:
         assert isinstance(value, Fixed)
         match function:
             case "neg":
-                return value.then("mul", np.asarray(-1, F32))
+                return value.negated()
             case "abs":
                 return arithmetic.alike("abs", value)
             case "to_int":
@@ -200,17 +194,13 @@ class Translator:
         arithmetic = self.arithmetic
         if not isinstance(b, Fixed):
             assert isinstance(a, Fixed)
-            weights = (
-                function in ("mul", "div") and max(self.integers.spread(b).shape[self._nest.rank :], default=1) > 1
-            )
+            weights = function in ("mul", "div") and self.integers.varies_by_term(b)
             return (arithmetic.unclipped(arithmetic.narrow(a)) if weights else a).then(function, b)
         if function == "div":
             functions = self._functions()
             return functions.quotient(a, b) if isinstance(a, Fixed) else functions.quotient(None, b).then("mul", a)
         if not isinstance(a, Fixed):
-            return (
-                b.then("mul", np.asarray(-1, F32)).then("add", a) if function == "sub" else self._binary(function, b, a)
-            )
+            return b.negated().then("add", a) if function == "sub" else self._binary(function, b, a)
         if function in ("add", "sub"):
             return arithmetic.add(a, b, function)
         return arithmetic.multiply(a, b) if function == "mul" else arithmetic.alike(function, a, b)

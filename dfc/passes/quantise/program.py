@@ -114,11 +114,9 @@ class Rewriter:
     def _take(self, series: Series, location: LocationAttr) -> None:
         """All items of a sequence must have one form."""
         found = self._tensors.coded(series.whole)
-        if found is not None and all(
-            np.array(a, ndmin=series.whole.ndim).shape[0] == 1 for a in (found.scale, found.offset)
-        ):
-            scale, offset = (np.array(a, ndmin=series.whole.ndim)[0] for a in (found.scale, found.offset))
-            coded = Coded(self._elements.new(series.item.shape, I32), found.held, scale, offset)
+        by_item = [np.array(a, ndmin=series.whole.ndim) for a in (found.scale, found.offset)] if found else []
+        if found is not None and all(len(array) == 1 for array in by_item):
+            coded = Coded(self._elements.new(series.item.shape, I32), found.held, *(array[0] for array in by_item))
             series.whole = found.table
         else:
             floats = self._bits is not None and self._elements.dtype(series.item) == F32
@@ -188,9 +186,10 @@ class Rewriter:
             nest = Compute("convert", wanted.shape, 1, [], [], location)
             translator = self._translator(nest)
             value = translator.decoded(coded)
-            expr = (
-                translator.arithmetic.saturated(value, form.scale, form.held).q if form else translator.floating(value)
-            )
+            if form is None:
+                expr = translator.floating(value)
+            else:
+                expr = translator.arithmetic.saturated(value, form.scale, form.held).q
             (converted,) = self._add(nest, [expr])
         order, moved = np.argsort(wanted), np.array(moved)
         moved[mine] = converted[order][np.searchsorted(wanted[order], table[mine])]
@@ -200,6 +199,6 @@ class Rewriter:
 def _view(expr: Expr, nest: Compute) -> Array | None:
     """The elements that `expr` merely reads, for each result of the nest."""
     inner = expr.args[0] if expr.op == "bounded" else expr
-    return (
-        np.broadcast_to(inner.table.reshape(inner.table.shape[: nest.rank]), nest.shape) if inner.op == "read" else None
-    )
+    if inner.op != "read":
+        return None
+    return np.broadcast_to(inner.table.reshape(inner.table.shape[: nest.rank]), nest.shape)
