@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import groupby
-from math import ceil
+from math import ceil, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -136,8 +136,9 @@ class _Mapper:
         results = np.unravel_index(np.maximum(places.ravel()[firsts], 0), nest.shape)
         sums = [np.array([extent - 1]) for extent in nest.extents[nest.rank :]]
         user, uses = self.nests[consumer], list[Array](np.unravel_index(firsts, table.shape))
-        # Reading a channel starts with its pipeline, so a late use helps only if an early one reads that channel too.
-        if user.is_late(table) and any(not user.is_late(t) and producer in made.holding(t) for t in user.reads):
+        # Reading several beats starts with the pipeline, so then a late use helps only beside an early one.
+        early = (other for other in user.reads if not user.is_late(other))
+        if user.is_late(table) and (prod(nest.shape) == 1 or any(producer in made.holding(other) for other in early)):
             uses[user.rank :] = [np.full_like(firsts, extent - 1) for extent in user.extents[user.rank :]]
         written, needed = before.step_of([*results, *sums]), after.step_of(uses)
         beats = before.beat_of(results, nest.shape)

@@ -95,7 +95,10 @@ def _receive(steps: Steps, transfer: Transfer, uses: _Uses, kept: bool) -> None:
     slots = slots if uses.bordered else min(slots, rows)
     array = process.array("received", (slots, packed * lanes), channel.dtype)
     process.memory.define(transfer.rows, array)
-    if pace.period == 1:
+    if beats == 1 and (first := int(uses.first[0])):
+        # Waiting sooner, as for a total that is needed only at the end, would hold up all the other channels.
+        due, beat = process.within((steps.step, steps.lead + first, steps.lead + first)), None
+    elif pace.period == 1:
         due, beat = process.within((steps.step, 0, beats - 1)) if beats < steps.count else None, steps.step
     else:
         process.add(timer := vitis.PaceOp(beats, pace.burst, pace.period))

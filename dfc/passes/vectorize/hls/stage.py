@@ -64,14 +64,14 @@ class Stage:
         steps.finish()
 
     def _watch(self, saturation: Expr) -> None:
-        """Count what saturates, but not in a lane that overhangs, nor in a sum that is not yet complete."""
+        """Count what saturates, but not in a lane that overhangs, nor, outside the sum, before that is complete."""
         compute, (value, low, high) = self.compute, saturation.args
         lanes, loops = self._done[value], [*range(compute.rank, len(compute.extents)), *range(compute.rank)]
-        complete = any(expr.reduces for expr in walk([value]))
+        late = saturation not in walk(expr for expr in self._done if expr.reduces)
         choices: list[list[tuple[int, int, int]]] = []  # for each loop: a range of trips, and their live lanes
         for loop, count in zip(loops, lanes.shape, strict=True):
             last, used = self._steps.trips[loop] - 1, min(compute.extents[loop] % compute.unroll[loop] or count, count)
-            if complete and loop >= compute.rank:
+            if late and loop >= compute.rank:
                 choices.append([(last, last, count)])
             elif used == count:
                 choices.append([(0, last, count)])
