@@ -19,7 +19,7 @@ def check_addresses(task: stream.TaskOp) -> None:
 def _check_block(block: Block, known: dict[SSAValue, Array], active: Array) -> None:
     """`active` has an axis for each enclosing loop, the innermost first, and says where the block runs."""
     for op in block.ops:
-        if isinstance(op, kernel.ForOp | vitis.PipelineOp):
+        if isinstance(op, (kernel.ForOp, vitis.PipelineOp)):
             trips = op.steps if isinstance(op, vitis.PipelineOp) else 1 if op.count else int_of(op.trips)
             with blaming(op):
                 require(trips * active.size <= 2 * MAX_ELEMENTS, f"a task has at most {2 * MAX_ELEMENTS:,} steps")

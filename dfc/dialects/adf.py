@@ -6,7 +6,6 @@ from xdsl.dialects.builtin import MemRefType, StringAttr, UnitAttr, i32
 from xdsl.ir import Dialect, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.irdl import (
     irdl_attr_definition,
-    irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
@@ -21,11 +20,9 @@ from dfc.dialects import kernel, stream
 from dfc.dialects.common import (
     F32,
     I32,
-    DfcOp,
     Int,
     Ints,
     dtype_of,
-    initialise,
     int_of,
     integer,
     ints,
@@ -36,6 +33,7 @@ from dfc.dialects.common import (
     users,
     vector,
 )
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.hardware.devices import LANES, SYNC_BYTES
 
 V8FLOAT, V8INT = vector(LANES), vector(LANES, I32)
@@ -57,8 +55,7 @@ def selector(value: SSAValue) -> kernel.ShuffleOp | None:
 
 def suits(role: str, value: SSAValue) -> bool:
     """Whether the selector of operand `role` can make `value`. X takes 16 lanes and any start, Z 8 and a fixed one."""
-    shuffle = selector(value)
-    if shuffle is None:
+    if (shuffle := selector(value)) is None:
         return True
     return len(shuffle.vectors) <= 2 if role == "x" else role == "z" and len(shuffle.inputs) == 1
 
@@ -68,7 +65,7 @@ def _check_selectors(kind: str, inputs: Sequence[SSAValue]) -> None:
         require(suits(role, value), f"operand {role} of {kind} cannot select these lanes")
 
 
-@irdl_op_definition
+@op_definition
 class FpOp(DfcOp):
     """One float vector instruction, such as `fpmac`, which rounds twice. `lt` gives a mask of lanes.
 
@@ -83,11 +80,13 @@ class FpOp(DfcOp):
     traits = traits_def(Pure())
 
     def __init__(self, kind: str, inputs: Sequence[SSAValue]) -> None:
-        initialise(self, inputs, i32 if kind == "lt" else V8FLOAT, kind=StringAttr(kind))
+        super().__init__(
+            operands=[inputs], result_types=[i32 if kind == "lt" else V8FLOAT], properties={"kind": StringAttr(kind)}
+        )
 
     def verify_(self) -> None:
         kind = self.kind.data
-        require(kind in OPERANDS, f"unknown instruction '{kind}'; choose from {', '.join(OPERANDS)}")
+        require(kind in OPERANDS, lambda: f"unknown instruction '{kind}'; choose from {', '.join(OPERANDS)}")
         require(len(self.inputs) == len(OPERANDS[kind]), f"{kind} takes {len(OPERANDS[kind])} operands")
         require_types([self.result], [i32 if kind == "lt" else V8FLOAT], "the result")
         _check_selectors(kind, self.inputs)
@@ -103,7 +102,7 @@ class AccumulatorType(ParametrizedAttribute, TypeAttribute):
 ACCUMULATOR = AccumulatorType()
 
 
-@irdl_op_definition
+@op_definition
 class IntOp(DfcOp):
     """One i32 vector instruction, which wraps. `mul`, `mac` and `msc` work in an accumulator; `lt` gives a mask.
 
@@ -118,7 +117,7 @@ class IntOp(DfcOp):
     traits = traits_def(Pure())
 
     def __init__(self, kind: str, inputs: Sequence[SSAValue]) -> None:
-        initialise(self, inputs, _integer_result(kind), kind=StringAttr(kind))
+        super().__init__(operands=[inputs], result_types=[_integer_result(kind)], properties={"kind": StringAttr(kind)})
 
     def verify_(self) -> None:
         kind, kinds = self.kind.data, [name for name in OPERANDS if name != "neg"]
@@ -142,7 +141,7 @@ class AccumulatorMove(DfcOp):
         require(0 <= int_of(self.places) < 32, "a shift is by 0 to 31 places")
 
 
-@irdl_op_definition
+@op_definition
 class UpshiftOp(AccumulatorMove):
     """A vector into an accumulator, shifted left: `%acc = adf.upshift %x by 8`."""
 
@@ -151,10 +150,10 @@ class UpshiftOp(AccumulatorMove):
     result = result_def(ACCUMULATOR)
 
     def __init__(self, value: SSAValue, places: int) -> None:
-        initialise(self, [value], ACCUMULATOR, places=integer(places))
+        super().__init__(operands=[value], result_types=[ACCUMULATOR], properties={"places": integer(places)})
 
 
-@irdl_op_definition
+@op_definition
 class DownshiftOp(AccumulatorMove):
     """The low 32 bits of an accumulator, after a shift right that rounds down: `%x = adf.downshift %acc by 8`."""
 
@@ -163,7 +162,7 @@ class DownshiftOp(AccumulatorMove):
     result = result_def(V8INT)
 
     def __init__(self, value: SSAValue, places: int) -> None:
-        initialise(self, [value], V8INT, places=integer(places))
+        super().__init__(operands=[value], result_types=[V8INT], properties={"places": integer(places)})
 
 
 class Selection(DfcOp):
@@ -182,7 +181,7 @@ class Selection(DfcOp):
         require(0 <= int_of(self.bits) < 1 << LANES, f"the mask has {LANES} bits")
 
 
-@irdl_op_definition
+@op_definition
 class SelectOp(Selection):
     """A selection of floats: `%v = adf.select %then, %otherwise by %mask`."""
 
@@ -193,7 +192,7 @@ class SelectOp(Selection):
     result = result_def(V8FLOAT)
 
 
-@irdl_op_definition
+@op_definition
 class SelectIntOp(Selection):
     """A selection of integers: `%v = adf.select_int %then, %otherwise bits 15`."""
 
@@ -208,7 +207,7 @@ def select(mask: SSAValue | int, then: SSAValue, otherwise: SSAValue) -> Selecti
     return (SelectOp if then.type == V8FLOAT else SelectIntOp)(mask, then, otherwise)
 
 
-@irdl_op_definition
+@op_definition
 class LanewiseOp(DfcOp):
     """Passes each lane through the scalar unit: `inv`, `sqrt`, `to_int` or `to_float`.
 
@@ -232,7 +231,7 @@ class LanewiseOp(DfcOp):
         require_types([self.input, self.result], types, "the operand and the result")
 
 
-@irdl_op_definition
+@op_definition
 class BitcastOp(DfcOp):
     """The same bits as the other element type: `%f = adf.bitcast %i : vector<8xi32> -> vector<8xf32>`."""
 
@@ -249,7 +248,7 @@ class BitcastOp(DfcOp):
         require({self.input.type, self.result.type} == {V8FLOAT, V8INT}, "casts between f32 and i32 only")
 
 
-@irdl_op_definition
+@op_definition
 class AcquireOp(stream.Access):
     """Waits for the next half of a ping-pong buffer. `at` is its tile, and the byte offsets of the two halves.
 
@@ -287,7 +286,7 @@ class AcquireOp(stream.Access):
         require(self.at is None or len(ints_of(self.at)) == 4, "`at` takes a column, a row and two offsets")
 
 
-@irdl_op_definition
+@op_definition
 class ReleaseOp(DfcOp):
     """Hands an acquired half to the other side: `adf.release %x : memref<4x8xf32>`."""
 
@@ -310,7 +309,7 @@ class ReleaseOp(DfcOp):
             later = later.next_op
 
 
-@irdl_op_definition
+@op_definition
 class SeparatorOp(DfcOp):
     """Stops the scheduler from moving a blocking read ahead of earlier work: `adf.separator`."""
 
@@ -318,7 +317,7 @@ class SeparatorOp(DfcOp):
     assembly_format = "attr-dict"
 
 
-@irdl_op_definition
+@op_definition
 class StackOp(DfcOp):
     """Reserves a core's stack and heap, in bytes, as one block at a column, a row and an offset.
 

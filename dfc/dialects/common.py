@@ -1,9 +1,8 @@
 """Typed access to values and attributes, shared by all dialects."""
 
-from abc import ABCMeta
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Self, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,16 +17,10 @@ from xdsl.dialects.builtin import (
     i32,
     i64,
 )
-from xdsl.ir import Attribute, Block, Operation, SSAValue
-from xdsl.irdl import IRDLOperation
-from xdsl.parser import Parser
-from xdsl.printer import Printer
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from dfc.support.arrays import Shape
-
-if TYPE_CHECKING:
-    from xdsl.irdl.declarative_assembly_format import FormatProgram
 
 Ints = DenseArrayBase[I64]
 Int = IntegerAttr[I64]
@@ -38,40 +31,6 @@ LONG = np.dtype(np.int64)
 """Only for the scalars of a nest and the vectors of an FPGA: no tensor holds it."""
 DType = np.dtype[np.generic]
 ELEMENT_TYPES: dict[DType, Attribute] = {F32: f32, I32: i32, LONG: i64}
-
-
-class _NoVirtualSubclasses(ABCMeta):
-    __instancecheck__ = type.__instancecheck__  # pyright: ignore[reportAssignmentType]
-
-
-class DfcOp(IRDLOperation, metaclass=_NoVirtualSubclasses):
-    """The base of dfc's ops. With ABCMeta's own `isinstance`, a compile takes a tenth longer.
-
-    xDSL would compile each `assembly_format` on import. Most compiles parse and print no IR, so that waits until then.
-    """
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if cls.assembly_format is not None:
-            _FORMATS[cls], cls.assembly_format = cls.assembly_format, None
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        return _compiled_format(cls).parse(parser, cls)
-
-    def print(self, printer: Printer) -> None:
-        _compiled_format(type(self)).print(printer, self)
-
-
-_FORMATS: dict[type, str] = {}
-
-
-@cache
-def _compiled_format(kind: type[DfcOp]) -> "FormatProgram":
-    from xdsl.irdl.declarative_assembly_format import FormatProgram
-
-    text = next(_FORMATS[base] for base in kind.__mro__ if base in _FORMATS)
-    return FormatProgram.from_str(text, kind.get_irdl_definition())
 
 
 def ints(values: Iterable[int]) -> Ints:
@@ -115,7 +74,7 @@ def _vector(lanes: int, dtype: DType) -> VectorType:
 
 
 def _shaped(value: SSAValue | Attribute) -> tuple[Shape, Attribute]:
-    kind = value.type if isinstance(value, SSAValue) else value
+    kind = value.type if isinstance(value, (OpResult, SSAValue)) else value  # an exact class is quicker to test
     if type(kind) in (TensorType, VectorType, MemRefType):
         shaped = cast("TensorType | VectorType | MemRefType", kind)
         return shaped.get_shape(), shaped.element_type
@@ -143,15 +102,10 @@ def _is_tensor(value: SSAValue | Attribute) -> bool:
     return isinstance(value.type if isinstance(value, SSAValue) else value, TensorType)
 
 
-def initialise(op: Operation, operands: Iterable[SSAValue | None], result: Attribute, **properties: Attribute) -> None:
-    """For ops that a vectoriser makes by the thousand: several times faster than IRDL's general constructor."""
-    present = [value for value in operands if value is not None]
-    Operation.__init__(op, operands=present, result_types=[result], properties=properties)
-
-
-def require(condition: object, message: str) -> None:
+def require(condition: object, message: str | Callable[[], str]) -> None:
+    """A message that prints an attribute is slow to make, so on a busy path it comes as a function."""
     if not condition:
-        raise VerifyException(message)
+        raise VerifyException(message if isinstance(message, str) else message())
 
 
 def require_types(values: Sequence[SSAValue], expected: Sequence[Attribute], what: str) -> None:
@@ -162,7 +116,30 @@ def require_types(values: Sequence[SSAValue], expected: Sequence[Attribute], wha
 
 
 def ops_in(block: Block, kind: type[OpT]) -> list[OpT]:
-    return [op for op in block.ops if isinstance(op, kind)]
+    found, op = list[OpT](), block.first_op
+    while op is not None:
+        if isinstance(op, kind):
+            found.append(op)
+        op = op.next_op
+    return found
+
+
+def ops_under(op: Operation) -> list[Operation]:
+    """What `op.walk()` gives, several times faster."""
+    found: list[Operation] = []
+
+    def visit(outer: Operation) -> None:
+        for block in (block for region in outer.regions for block in region.blocks):
+            inner = block.first_op
+            while inner is not None:
+                found.append(inner)
+                if inner.regions:
+                    visit(inner)
+                inner = inner.next_op
+
+    found.append(op)
+    visit(op)
+    return found
 
 
 def users(value: SSAValue, kind: type[OpT]) -> list[OpT]:
@@ -184,10 +161,10 @@ def terminator(block: Block, kind: type[OpT]) -> OpT:
 
 
 def ancestor(op: Operation, kind: type[OpT]) -> OpT | None:
-    parent = op.parent_op()
-    while parent is not None and not isinstance(parent, kind):
-        parent = parent.parent_op()
-    return parent
+    node = op.parent
+    while node is not None and not isinstance(node, kind):
+        node = node.parent  # a block, its region, and then that one's op
+    return node
 
 
 def upstream_of(ops: Iterable[Operation]) -> list[Operation]:

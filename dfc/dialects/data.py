@@ -1,5 +1,6 @@
 """The attribute that holds constants and index tables. Unlike `dense<...>`, it prints every float exactly."""
 
+from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple
 
@@ -45,7 +46,7 @@ class DataAttr(Data[Blob]):
         dtype = F32 if array.dtype.kind == "f" else I32
         return DataAttr(Blob(array.shape, dtype, array.astype(dtype, copy=False).tobytes()))
 
-    @property
+    @cached_property
     def array(self) -> Array:
         return np.frombuffer(self.data.content, self.data.dtype).reshape(self.data.shape)
 

@@ -6,10 +6,11 @@ Complex data are two tensors of f32, the real and the imaginary plane.
 
 from xdsl.dialects.builtin import TensorType, UnitAttr
 from xdsl.ir import Attribute, Dialect, SSAValue
-from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def, result_def, traits_def
+from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
-from dfc.dialects.common import DfcOp, Int, ancestor, int_of, integer, require, require_types, shape_of, tensor
+from dfc.dialects.common import Int, ancestor, int_of, integer, require, require_types, shape_of, tensor
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.dialects.la.core import LoopOp
 from dfc.dialects.la.math import SIGNATURE, InferredOp, require_floats
 from dfc.support.limits import check_shape
@@ -57,7 +58,7 @@ def _tap_count(taps: SSAValue) -> int:
     return shape[0]
 
 
-@irdl_op_definition
+@op_definition
 class FirOp(HistoryOp):
     """`y[n] = sum(taps[k] * x[n - k])`, over the whole stream. Taps that vary apply to their own invocation's block.
 
@@ -82,7 +83,7 @@ class FirOp(HistoryOp):
         return self.block_length
 
 
-@irdl_op_definition
+@op_definition
 class PolyphaseOp(HistoryOp):
     """For frames of B samples, the sum over t of `taps[t*B:(t+1)*B]` times the t-th of the latest frames, oldest first.
 
@@ -118,7 +119,7 @@ class PolyphaseOp(HistoryOp):
         return block
 
 
-@irdl_op_definition
+@op_definition
 class WindowOp(HistoryOp):
     """The last `length` samples, oldest first, this invocation's included.
 
@@ -143,7 +144,7 @@ class WindowOp(HistoryOp):
         return self.span
 
 
-@irdl_op_definition
+@op_definition
 class UpsampleOp(SignalOp):
     """Each sample followed by `factor - 1` zeros.
 
@@ -177,7 +178,7 @@ def _points(*planes: SSAValue) -> int:
     return points
 
 
-@irdl_op_definition
+@op_definition
 class FftOp(DfcOp):
     """`numpy.fft.fft`, or with `inverse` `numpy.fft.ifft`, which divides by the length. Bins are in natural order.
 
@@ -208,7 +209,7 @@ def _half_spectrum(signal: SSAValue) -> list[Attribute]:
     return [tensor((*shape_of(signal)[:-1], bins))] * 2
 
 
-@irdl_op_definition
+@op_definition
 class RfftOp(DfcOp):
     """`numpy.fft.rfft`: the first n/2 + 1 bins of n real samples.
 

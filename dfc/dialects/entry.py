@@ -5,10 +5,11 @@ Entry points run one at a time, before or after the invocations of a batch, on t
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr, VectorType
 from xdsl.ir import Block, Dialect, Operation, Region, SSAValue
-from xdsl.irdl import irdl_op_definition, operand_def, prop_def, region_def, result_def, traits_def
+from xdsl.irdl import operand_def, prop_def, region_def, result_def, traits_def
 from xdsl.traits import NoTerminator, Pure
 
-from dfc.dialects.common import F32, I32, DfcOp, ancestor, require, require_types, vector
+from dfc.dialects.common import F32, I32, ancestor, require, require_types, vector
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.hardware.devices import LANES
 from dfc.support.training import Mode
 
@@ -27,7 +28,7 @@ IN_HLS = ("start", "update")
 ARGUMENTS = {"rate": F32, "count": I32}
 
 
-@irdl_op_definition
+@op_definition
 class PointOp(DfcOp):
     """An entry point. In an AI Engine task it is that core's part; in HLS it stands in the module, and holds tasks.
 
@@ -61,7 +62,7 @@ def point_of(op: Operation) -> str | None:
     return None if point is None else point.label.data
 
 
-@irdl_op_definition
+@op_definition
 class ArgumentOp(DfcOp):
     """In an HLS entry point: the learning `rate`, or the `count` of invocations in the batch.
 
@@ -83,7 +84,7 @@ class ArgumentOp(DfcOp):
         require_types([self.result], [vector(1, ARGUMENTS[self.label.data])], "the result")
 
 
-@irdl_op_definition
+@op_definition
 class ReportOp(DfcOp):
     """In an HLS update: gives the host the batch's loss. `entry.report %loss`"""
 
@@ -98,7 +99,7 @@ class ReportOp(DfcOp):
         require(point_of(self) == "update", "this op must stand in the update")
 
 
-@irdl_op_definition
+@op_definition
 class CommandOp(DfcOp):
     """On an AI Engine: obeys a beat whose first lanes are the mode, the count and the rate. `entry.command %beat`"""
 

@@ -5,7 +5,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from dfc.dialects import la, stream
-from dfc.dialects.common import ops_in, require, shape_of
+from dfc.dialects.common import ops_in, ops_under, require, shape_of
 from dfc.dialects.locations import blaming
 from dfc.support.arrays import PAD, Array
 
@@ -35,19 +35,23 @@ def check_host(module: ModuleOp) -> None:
         return
     inward, outward = set[SSAValue](), set[SSAValue]()
     for op in module.ops:
-        for inner in op.walk():
+        if isinstance(op, stream.TaskOp):
+            continue
+        for inner in ops_under(op):
             with blaming(inner):
                 _check_use(inner, op, not inward.isdisjoint(inner.operands), not outward.isdisjoint(inner.operands))
         if isinstance(op, la.InputOp) or not inward.isdisjoint(op.operands):
             inward.update(op.results)
         if isinstance(op, stream.ReceiveOp) or not outward.isdisjoint(op.operands):
             outward.update(op.results)
+    for value in (value for op in module.ops for value in op.results if value in inward or value in outward):
+        for use in value.uses:
+            with blaming(use.operation):
+                require(stream.task_of(use.operation) is None, "a task can get the host's data only through a channel")
 
 
 def _check_use(op: Operation, outermost: Operation, of_input: bool, of_received: bool) -> None:
-    if isinstance(outermost, stream.TaskOp):
-        require(not of_input and not of_received, "a task can get the host's data only through a channel")
-    elif isinstance(op, stream.SendOp):
+    if isinstance(op, stream.SendOp):
         require(not of_received, "the host cannot send what it has received")
     elif isinstance(op, la.OutputOp):
         require(not of_input, "an output must come from a channel, not straight from an input")

@@ -4,14 +4,13 @@ import re
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Dialect, SSAValue
-from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def, traits_def
+from xdsl.irdl import operand_def, opt_prop_def, prop_def, traits_def
 from xdsl.traits import HasParent
 from xdsl.utils.exceptions import VerifyException
 
 from dfc.dialects import la, stream
 from dfc.dialects.common import (
     I32,
-    DfcOp,
     Int,
     Ints,
     dtype_of,
@@ -25,13 +24,14 @@ from dfc.dialects.common import (
     users,
 )
 from dfc.dialects.data import DataAttr
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.dialects.locations import blaming
 from dfc.hardware.target import Target, options_of_platform
 from dfc.support.frames import Frame
 from dfc.support.host_types import word_type
 
 
-@irdl_op_definition
+@op_definition
 class PlatformOp(DfcOp):
     """The Vitis platform that the tasks are meant for. With `profile`, linking should add profiling monitors.
 
@@ -108,7 +108,7 @@ class FrameOp(stream.Access):
         require(frame.words > frame.header, "a header needs two words")
 
 
-@irdl_op_definition
+@op_definition
 class FeedOp(FrameOp):
     """An input, which the host sends in blocks. A leading extent of -1 is given at run time.
 
@@ -118,7 +118,7 @@ class FeedOp(FrameOp):
     name = "host.feed"
 
 
-@irdl_op_definition
+@op_definition
 class DrainOp(FrameOp):
     """An output, which the host receives in blocks. A run-time length is that of the inputs that share its name.
 

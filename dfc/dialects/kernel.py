@@ -13,7 +13,6 @@ from xdsl.dialects.builtin import IndexType, MemRefType, StringAttr, TensorType,
 from xdsl.ir import Block, Dialect, Operation, Region, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
-    irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
@@ -29,25 +28,26 @@ from xdsl.traits import IsTerminator, NoTerminator, Pure
 from dfc.dialects.common import (
     ELEMENT_TYPES,
     I32,
-    DfcOp,
     DType,
     Int,
     Ints,
     dtype_of,
-    initialise,
     int_of,
     integer,
     ints,
     ints_of,
     lanes_of,
+    ops_under,
     producer,
     require,
     require_types,
     shape_of,
     terminator,
+    users,
     vector,
 )
 from dfc.dialects.data import DataAttr
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.dialects.la import ConstantOp
 from dfc.hardware.devices import LANES
 from dfc.support.arrays import Array, Shape
@@ -71,7 +71,7 @@ def row_type(array: SSAValue) -> VectorType:
     return vector(lanes_of(array), dtype_of(array))
 
 
-@irdl_op_definition
+@op_definition
 class ArrayOp(DfcOp):
     """A task's own memory, which starts as `initial` or as zeros. Loading a param that `initial` uses overwrites it.
 
@@ -111,8 +111,7 @@ class ArrayOp(DfcOp):
 
     @property
     def is_stored(self) -> bool:
-        writes = (use.operation for use in self.result.uses if isinstance(use.operation, Write))
-        return self.stored is not None or any(write.target is self.result for write in writes)
+        return self.stored is not None or any(op.target is self.result for op in users(self.result, Write))
 
     def verify_(self) -> None:
         require(len(shape_of(self.result)) == 2, "an array has rows and lanes")
@@ -122,7 +121,7 @@ class ArrayOp(DfcOp):
         require(self.at is None or len(ints_of(self.at)) == 3, "`at` takes a column, a row and an offset")
 
 
-@irdl_op_definition
+@op_definition
 class YieldOp(DfcOp):
     """Ends the body of `kernel.for`."""
 
@@ -138,7 +137,7 @@ class YieldOp(DfcOp):
         require(isinstance(self.parent_op(), ForOp), "this op must end a kernel.for")
 
 
-@irdl_op_definition
+@op_definition
 class ForOp(DfcOp):
     """A counted loop. The body gets the counter, from 0, and then the carried values. Trips overlap if `pipelined`.
 
@@ -179,7 +178,7 @@ class ForOp(DfcOp):
         require_types(block.args, [INDEX, *carried], "the body's arguments")
         require_types(terminator(block, YieldOp).values, carried, "the yielded values")
         require_types(self.outputs, carried, "the results")
-        nested = self.pipelined is not None and any(isinstance(op, ForOp) for op in block.walk())
+        nested = self.pipelined is not None and any(isinstance(op, ForOp) for op in ops_under(self)[1:])
         require(not nested, "only an innermost loop can be pipelined")
         if self.count is not None:
             require(self.pipelined is None, "a loop with a `count` cannot be pipelined")
@@ -188,7 +187,7 @@ class ForOp(DfcOp):
             )
 
 
-@irdl_op_definition
+@op_definition
 class IfOp(DfcOp):
     """Runs its body where the condition holds: `kernel.if %last { ... }`."""
 
@@ -202,7 +201,7 @@ class IfOp(DfcOp):
         super().__init__(operands=[condition], regions=[Region(body)])
 
 
-@irdl_op_definition
+@op_definition
 class IndexOp(DfcOp):
     """An offset plus a weighted sum of indices; then, if given, divided by `div` and taken modulo `mod`.
 
@@ -238,7 +237,7 @@ class IndexOp(DfcOp):
         require(int_of(self.div, 1) > 0 and int_of(self.mod, 1) > 0, "div and mod must be positive")
 
 
-@irdl_op_definition
+@op_definition
 class TableOp(DfcOp):
     """An index that follows no formula, read from an array with one i32 in each row, or in each lane.
 
@@ -260,7 +259,7 @@ class TableOp(DfcOp):
         require(dtype_of(self.array) == I32, "a table holds i32")
 
 
-@irdl_op_definition
+@op_definition
 class WithinOp(DfcOp):
     """Whether each index lies from its `first` to its `last`, both included.
 
@@ -291,7 +290,7 @@ class WithinOp(DfcOp):
 
 def follow(op: Operation, known: dict[SSAValue, Array]) -> None:
     """Add the result of `op` to `known`, if it is an index or a condition that follows from those."""
-    if isinstance(op, IndexOp | WithinOp) and all(value in known for value in op.inputs):
+    if isinstance(op, (IndexOp, WithinOp)) and all(value in known for value in op.inputs):
         known[op.result] = op.evaluate(*(known[value] for value in op.inputs))
     elif isinstance(op, TableOp) and op.position in known:
         initial = producer(op.array, ArrayOp).initial
@@ -312,10 +311,11 @@ _ROW = "$array `[` ($index^ `+`)? $offset `]`"
 
 def _check_row(array: SSAValue, index: SSAValue | None, offset: Int, value: SSAValue) -> None:
     require_types([value], [row_type(array)], "a row")
-    require(index is not None or 0 <= int_of(offset) < shape_of(array)[0], f"row {int_of(offset)} is outside the array")
+    if index is None:
+        require(0 <= int_of(offset) < shape_of(array)[0], f"row {int_of(offset)} is outside the array")
 
 
-@irdl_op_definition
+@op_definition
 class LoadOp(DfcOp):
     """Reads a row: `%v = kernel.load %w[%i + 2] : memref<64x8xf32> -> vector<8xf32>`."""
 
@@ -328,13 +328,15 @@ class LoadOp(DfcOp):
     traits = traits_def(Pure())
 
     def __init__(self, array: SSAValue, row: Row) -> None:
-        initialise(self, [array, row[0]], row_type(array), offset=integer(row[1]))
+        super().__init__(
+            operands=[array, row[0]], result_types=[row_type(array)], properties={"offset": integer(row[1])}
+        )
 
     def verify_(self) -> None:
         _check_row(self.array, self.index, self.offset, self.result)
 
 
-@irdl_op_definition
+@op_definition
 class StoreOp(Write):
     """Writes a row: `kernel.store %y[%i + 0] = %v : memref<4x8xf32>, vector<8xf32>`."""
 
@@ -352,7 +354,7 @@ class StoreOp(Write):
         _check_row(self.array, self.index, self.offset, self.value)
 
 
-@irdl_op_definition
+@op_definition
 class MoveOp(Write):
     """Copies one element. Positions count elements, not rows.
 
@@ -375,7 +377,7 @@ class MoveOp(Write):
         require(dtype_of(self.array) == dtype_of(self.source), "the arrays must have one element type")
 
 
-@irdl_op_definition
+@op_definition
 class SplatOp(DfcOp):
     """A constant in every lane: `%z = kernel.splat <f32[] [0.0]> : vector<8xf32>`."""
 
@@ -395,7 +397,7 @@ class SplatOp(DfcOp):
         require(data.size == 1 and data.dtype == dtype_of(self.result), "a splat takes one value of the vector's type")
 
 
-@irdl_op_definition
+@op_definition
 class ShuffleOp(DfcOp):
     """Picks lanes by number from its vectors, joined. A last operand of type `index` is added to each number.
 
@@ -412,26 +414,33 @@ class ShuffleOp(DfcOp):
     traits = traits_def(Pure())
 
     def __init__(self, vectors: Sequence[SSAValue], lanes: Array, shift: SSAValue | None = None) -> None:
-        initialise(self, [*vectors, shift], vector(lanes.size, dtype_of(vectors[0])), lanes=DataAttr.of(lanes.ravel()))
+        super().__init__(
+            operands=[*vectors, shift],
+            result_types=[vector(lanes.size, dtype_of(vectors[0]))],
+            properties={"lanes": DataAttr.of(lanes.ravel())},
+        )
 
     @property
     def shift(self) -> SSAValue | None:
-        operands = self.operands
-        return operands[-1] if operands and isinstance(operands[-1].type, IndexType) else None
+        inputs = tuple(self.operands)
+        return inputs[-1] if inputs and type(inputs[-1].type) is IndexType else None
 
     @property
     def vectors(self) -> Sequence[SSAValue]:
-        return self.inputs if self.shift is None else self.inputs[:-1]
+        inputs = tuple(self.operands)
+        return inputs[:-1] if inputs and type(inputs[-1].type) is IndexType else inputs
 
     def verify_(self) -> None:
-        require(all(isinstance(value.type, VectorType) for value in self.vectors), "only vectors can be shuffled")
-        require({dtype_of(value) for value in self.vectors} == {dtype_of(self.result)}, "the element types differ")
-        lanes, available = self.lanes.array, sum(prod(shape_of(value)) for value in self.vectors)
-        require(lanes.dtype == I32 and lanes.shape == shape_of(self.result), "each lane of the result needs one number")
-        require(lanes.min() >= 0 and lanes.max() < available, f"lane numbers must be from 0 to {available - 1}")
+        vectors, result = self.vectors, self.result
+        require(all(isinstance(value.type, VectorType) for value in vectors), "only vectors can be shuffled")
+        require({dtype_of(value) for value in vectors} == {dtype_of(result)}, "the element types differ")
+        lanes, available = self.lanes.array, sum(prod(shape_of(value)) for value in vectors)
+        require(lanes.dtype == I32 and lanes.shape == shape_of(result), "each lane of the result needs one number")
+        numbers = lanes.tolist()
+        require(min(numbers) >= 0 and max(numbers) < available, f"lane numbers must be from 0 to {available - 1}")
 
 
-@irdl_op_definition
+@op_definition
 class ChooseOp(DfcOp):
     """One whole vector or the other.
 

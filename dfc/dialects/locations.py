@@ -1,8 +1,5 @@
 """Where an op came from."""
 
-from collections.abc import Generator
-from contextlib import contextmanager
-
 from xdsl.dialects.builtin import FileLineColLoc, IntAttr, LocationAttr, NameLoc, NoneAttr, StringAttr
 from xdsl.ir import Operation
 from xdsl.utils.exceptions import DiagnosticException
@@ -32,13 +29,18 @@ def describe(location: LocationAttr) -> str | None:
     return None
 
 
-@contextmanager
-def blaming(op: Operation) -> Generator[None]:
-    """Turn a failed check into a one-line error at the place of `op`."""
-    try:
-        yield
-    except (DiagnosticException, SourceError) as error:
-        raise SourceError(f"{op.name}: {' '.join(str(error).split())}", describe(op.location)) from None
+class blaming:
+    """Turns a failed check into a one-line error at the place of `op`. A generator would take far longer to enter."""
+
+    def __init__(self, op: Operation) -> None:
+        self._op = op
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None and isinstance(error, DiagnosticException | SourceError):
+            raise SourceError(f"{self._op.name}: {' '.join(str(error).split())}", describe(self._op.location)) from None
 
 
 def origin(location: LocationAttr) -> str | None:

@@ -1,6 +1,7 @@
 """Rules for a tiled design that no single op can check: its target, its memory and the balance of its channels."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cache
 
 from xdsl.dialects.builtin import ModuleOp
@@ -20,21 +21,24 @@ from dfc.support.arrays import Shape
 _TARGET_OF_DIALECT = {"adf": "aie", "vitis": "hls"}
 
 
-def check_network(module: ModuleOp) -> None:
-    """Every op must have passed its own verifier."""
+def check_network(module: ModuleOp, ops: Sequence[Operation]) -> None:
+    """`ops` are all that it holds. Each must have passed its own verifier."""
     target = stream.target_of(module)
     for extra in ops_in(module.body.block, stream.TargetOp)[1:]:
         with blaming(extra):
             raise VerifyException("a design has only one target")
-    for op in module.walk():
+    in_tasks = {block for op in ops if isinstance(op, stream.TaskOp) for block in op.body.blocks}
+    for op in ops:
+        if op.regions and op.parent in in_tasks:
+            in_tasks.update(op.regions[0].blocks)
         with blaming(op):
-            _check_position(op)
+            _check_position(op, op.parent in in_tasks)
             _check_target(op, target)
     host.check_frames(module)
-    _check_beats(module, check_kinds(module))
+    _check_beats(module, ops, check_kinds(module))
     if target.kind == "aie":
-        _check_overlaps(module)
-    for task in (op for op in module.walk() if isinstance(op, stream.TaskOp)):
+        _check_overlaps(ops)
+    for task in (op for op in ops if isinstance(op, stream.TaskOp)):
         check_addresses(task)
     _check_lending(module)
 
@@ -49,14 +53,17 @@ def _check_lending(module: ModuleOp) -> None:
             require(len({task and entry.point_of(task) for task in tasks}) == len(tasks), "two tasks use it at once")
 
 
-def _check_position(op: Operation) -> None:
+def _check_position(op: Operation, in_task: bool) -> None:
     if isinstance(op, kernel.ArrayOp) and isinstance(op.parent_op(), ModuleOp):
         return
     if isinstance(op, stream.Access):
         service, point = op.declaration.service is not None, entry.point_of(op) is not None
         require(service == point, "entry points use service channels, and nothing else does")
-    if op.dialect_name() in ("kernel", *_TARGET_OF_DIALECT) or isinstance(op, stream.ReadOp | stream.WriteOp):
-        require(stream.task_of(op) is not None, "this op must stand in a stream.task")
+    if not in_task:
+        vectorised = op.dialect_name() in ("kernel", *_TARGET_OF_DIALECT)
+        require(
+            not vectorised and not isinstance(op, stream.ReadOp | stream.WriteOp), "this op must stand in a stream.task"
+        )
     if isinstance(op, kernel.ArrayOp):
         require(isinstance(op.parent_op(), stream.TaskOp), "an array must stand directly in its task")
         require(op.stored is None or stream.is_declaration(op), "`stored` is for a task that is like another")
@@ -66,9 +73,9 @@ def _check_target(op: Operation, target: Target) -> None:
     counted = isinstance(op, host.FrameOp) or (isinstance(op, kernel.ForOp) and op.count is not None)
     counted |= isinstance(op, la.LoopOp) and op.counted is not None
     require(target.kind == "aie" or not counted, "run-time lengths are for the aie target")
-    wanted = _TARGET_OF_DIALECT.get(op.dialect_name() or "", target.kind)
-    require(wanted == target.kind, f"this op is for the {wanted} target, not for {target.kind}")
-    if isinstance(op, stream.SendOp | stream.ReceiveOp) and op.direct is not None:
+    wanted = _TARGET_OF_DIALECT.get(op.name.partition(".")[0], target.kind)
+    require(wanted == target.kind, lambda: f"this op is for the {wanted} target, not for {target.kind}")
+    if isinstance(op, (stream.SendOp, stream.ReceiveOp)) and op.direct is not None:
         require(target.kind == "aie" and stream.task_of(op), "only a task on an AI Engine can move beats directly")
     if target.kind == "aie":
         _check_for_aie(op, target.array)
@@ -77,9 +84,9 @@ def _check_target(op: Operation, target: Target) -> None:
         # Inside a design an integer may be one bit wide. The printer checks the width that it turns out to have.
         bits = 8 * port_type(op).itemsize if port or dtype_of(op.beat) == F32 else 1
         limit = vitis.PORT_BITS if port else vitis.STREAM_BITS
-        require(op.kind.data == "stream", f"channel {op.label} must be a stream in HLS")
-        require(bits * lanes_of(op.beat) <= limit, f"channel {op.label} is wider than {limit} bits")
-        require(len(op.readers) == 1, f"channel {op.label} can have only one reader in HLS")
+        require(op.kind.data == "stream", lambda: f"channel {op.label} must be a stream in HLS")
+        require(bits * lanes_of(op.beat) <= limit, lambda: f"channel {op.label} is wider than {limit} bits")
+        require(len(op.readers) == 1, lambda: f"channel {op.label} can have only one reader in HLS")
         require(op.narrow is None, "`narrow` is for the aie target")
         require(0 not in ints_of(op.depths), "a depth must be at least 1 in HLS")
 
@@ -111,11 +118,10 @@ def _check_place(at: Shape, array: AieArray) -> None:
     require(aligned, f"an offset must be a multiple of {VECTOR_BYTES}, from 0 to {MEMORY_BYTES - VECTOR_BYTES}")
 
 
-def _check_overlaps(module: ModuleOp) -> None:
+def _check_overlaps(ops: Sequence[Operation]) -> None:
     taken = defaultdict[Shape, list[tuple[int, int, SSAValue | None]]](list)
-    for op in module.walk():
-        if not isinstance(op, kernel.ArrayOp | adf.AcquireOp | adf.StackOp):
-            continue
+    holders = kernel.ArrayOp, adf.AcquireOp, adf.StackOp
+    for op in (op for op in ops if isinstance(op, holders)):
         size = op.size if isinstance(op, adf.StackOp) else shape_of(op.result)[0] * VECTOR_BYTES
         tile, channel = ints_of(op.at)[:2], op.channel if isinstance(op, adf.AcquireOp) else None
         # The two ends of a buffer may share its halves.
@@ -130,7 +136,7 @@ def _check_overlaps(module: ModuleOp) -> None:
             taken[tile].append((offset, offset + size, channel))
 
 
-def _check_beats(module: ModuleOp, kinds: Kinds) -> None:
+def _check_beats(module: ModuleOp, ops: Sequence[Operation], kinds: Kinds) -> None:
     """A reader that takes more than is written hangs; one that takes less mixes up the invocations."""
     control = cache(vitis.PipelineOp.control)
 
@@ -149,7 +155,7 @@ def _check_beats(module: ModuleOp, kinds: Kinds) -> None:
 
     totals = Counter[tuple[stream.ChannelOp, stream.TaskOp | None]]()
     left = Counter[tuple[stream.ChannelOp, str]]()
-    for access in stream.accesses_in(module):
+    for access in (op for op in ops if isinstance(op, stream.Access)):
         with blaming(access):
             if (point := entry.point_of(access)) is not None:
                 left[access.declaration, point] += beats(access) * (1 if access.writes else -1)
@@ -164,10 +170,10 @@ def _check_beats(module: ModuleOp, kinds: Kinds) -> None:
             totals[mine.declaration, task] = totals[theirs.declaration, model]
     for channel in stream.channels_of(module):
         written = totals[channel, channel.writer]
-        for reader in channel.readers:
+        for reader in (reader for reader in channel.readers if totals[channel, reader] != written):
             counts = f"{_name(channel.writer)} writes {written} and {_name(reader)} reads {totals[channel, reader]}"
             with blaming(channel):
-                require(written == totals[channel, reader], f"the beats of channel {channel.label} differ: {counts}")
+                raise VerifyException(f"the beats of channel {channel.label} differ: {counts}")
 
 
 def _name(end: stream.TaskOp | None) -> str:

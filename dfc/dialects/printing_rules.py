@@ -3,9 +3,10 @@
 import re
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.utils.exceptions import VerifyException
 
 from dfc.dialects import adf, kernel, stream
-from dfc.dialects.common import require
+from dfc.dialects.common import ops_under, require
 from dfc.dialects.locations import blaming
 
 _LONGEST = 64
@@ -51,22 +52,23 @@ PROJECT_WORDS = _CPP_WORDS | _words(
 def check_printable(module: ModuleOp) -> None:
     """`module` must be a verified design with a target."""
     aie, labels = stream.target_of(module).kind == "aie", set[str]()
-    for op in module.walk():
+    checked = stream.TaskOp, stream.ChannelOp, kernel.ArrayOp, kernel.ShuffleOp
+    for op in (op for op in ops_under(module) if isinstance(op, checked)):
         with blaming(op):
-            if isinstance(op, stream.TaskOp | stream.ChannelOp):
-                _check_label(op.label, PROJECT_WORDS)
-                # Some file systems ignore case.
-                require(op.label.data.lower() not in labels, f"another task or channel has the label {op.label}")
-                labels.add(op.label.data.lower())
+            if isinstance(op, kernel.ShuffleOp):
+                selects = not aie or all(isinstance(use.operation, (adf.FpOp, adf.IntOp)) for use in op.result.uses)
+                require(selects, "on an AI Engine only adf.fp and adf.int can use a shuffle")
             elif isinstance(op, kernel.ArrayOp):
                 _check_label(op.label, _CPP_WORDS)
-            elif isinstance(op, kernel.ShuffleOp) and aie:
-                selects = all(isinstance(use.operation, adf.FpOp | adf.IntOp) for use in op.result.uses)
-                require(selects, "on an AI Engine only adf.fp and adf.int can use a shuffle")
+            else:
+                _check_label(op.label, PROJECT_WORDS)
+                if op.label.data.lower() in labels:  # some file systems ignore case
+                    raise VerifyException(f"another task or channel has the label {op.label}")
+                labels.add(op.label.data.lower())
 
 
 def _check_label(label: StringAttr, reserved: frozenset[str]) -> None:
     valid = len(label.data) <= _LONGEST and _IDENTIFIER.fullmatch(label.data)
     rule = f"start with a letter, and be at most {_LONGEST} letters and digits, joined by single underscores"
-    require(valid, f"the label {label} must {rule}")
-    require(label.data not in reserved, f"the label {label} is a reserved word in the emitted C++")
+    require(valid, lambda: f"the label {label} must {rule}")
+    require(label.data not in reserved, lambda: f"the label {label} is a reserved word in the emitted C++")

@@ -19,7 +19,6 @@ from xdsl.dialects.builtin import Float32Type, FloatAttr, TensorType, UnitAttr, 
 from xdsl.ir import Attribute, Block, Dialect, Region, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
-    irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
@@ -33,7 +32,8 @@ from xdsl.traits import IsolatedFromAbove, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from dfc.dialects.activations import Activation, ActivationsAttr
-from dfc.dialects.common import DfcOp, require, require_types, shape_of, tensor, terminator
+from dfc.dialects.common import require, require_types, shape_of, tensor, terminator
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.dialects.la import YieldOp
 from dfc.dialects.la.math import SIGNATURE, require_floats
 from dfc.support.arrays import Shape
@@ -143,7 +143,7 @@ class CellOp(DfcOp):
         require(self.clip is None or self.clip.value.data > 0, "clip must be positive")
 
 
-@irdl_op_definition
+@op_definition
 class ElmanOp(CellOp):
     """`f(W x + R h + biases)`, where f is tanh by default.
 
@@ -177,7 +177,7 @@ class ElmanOp(CellOp):
         self.initialise(x, [h], [w, r, bias], activations, clip, {})
 
 
-@irdl_op_definition
+@op_definition
 class GruOp(CellOp):
     """A gated recurrent unit, with gates in the order z, r, n. The activations f and g default to sigmoid and tanh.
 
@@ -219,7 +219,7 @@ class GruOp(CellOp):
         self.initialise(x, [h], [w, r, bias], activations, clip, {"reset_after": _flag(reset_after)})
 
 
-@irdl_op_definition
+@op_definition
 class LstmOp(CellOp):
     """A long short-term memory, with gates in the order i, o, f, n. The activations default to sigmoid, tanh, tanh.
 
@@ -273,7 +273,7 @@ class LstmOp(CellOp):
         return Weights(w, r, bias, None if self.peepholes is None else optional[-1])
 
 
-@irdl_op_definition
+@op_definition
 class ScanOp(DfcOp):
     """Runs the one cell in its body over a sequence, or with `reverse` from the last item to the first.
 

@@ -23,7 +23,6 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Dialect, Operation, ParametrizedAttribute, Region, SSAValue, TypeAttribute
 from xdsl.irdl import (
     irdl_attr_definition,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -36,7 +35,6 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
 from dfc.dialects.common import (
-    DfcOp,
     Int,
     Ints,
     ancestor,
@@ -45,12 +43,15 @@ from dfc.dialects.common import (
     ints_of,
     lanes_of,
     ops_in,
+    ops_under,
     producer,
     require,
     shape_of,
     tensor,
+    users,
     vector,
 )
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.dialects.entry import PointOp
 from dfc.dialects.locations import describe
 from dfc.hardware.target import Target
@@ -76,7 +77,7 @@ def _plain(value: Attribute) -> Any:
     return value.data if isinstance(value, StringAttr) else value
 
 
-@irdl_op_definition
+@op_definition
 class TargetOp(DfcOp):
     """The device, the goal and the limits, for the passes that follow.
 
@@ -122,7 +123,7 @@ class ChannelType(ParametrizedAttribute, TypeAttribute):
     beat: VectorType
 
 
-@irdl_op_definition
+@op_definition
 class TaskOp(DfcOp):
     """Runs its body once for each invocation, beside all other tasks. `at` is the column and row of its AI Engine.
 
@@ -150,7 +151,7 @@ class TaskOp(DfcOp):
         require(self.at is None or len(ints_of(self.at)) == 2, "`at` takes a column and a row")
 
 
-@irdl_op_definition
+@op_definition
 class ChannelOp(DfcOp):
     """A `stream`, an AI Engine `cascade`, or a ping-pong `buffer` that hands over all beats of an invocation at once.
 
@@ -186,8 +187,9 @@ class ChannelOp(DfcOp):
         return self.result.type.beat
 
     def _ends(self, writing: bool) -> list[TaskOp | None]:
-        accesses = [use.operation for use in self.result.uses]
-        tasks = {ancestor(op, TaskOp) for op in accesses if isinstance(op, Access) and op.writes == writing}
+        # Many accesses share a block, and so a task.
+        blocks = {op.parent: op for op in users(self.result, Access) if op.writes == writing}
+        tasks = {task_of(op) for op in blocks.values()}
         if not tasks and self.service is not None:
             return [None]
         return sorted(tasks, key=lambda task: "" if task is None else task.label.data)
@@ -205,10 +207,12 @@ class ChannelOp(DfcOp):
     def verify_(self) -> None:
         require(self.kind.data in KINDS, f"the kind must be one of {', '.join(KINDS)}")
         writers, readers = self._ends(writing=True), self.readers
-        require(len(writers) == 1, f"channel {self.label} needs one writer, not {len(writers)}")
-        require(readers and writers[0] not in readers, f"channel {self.label} needs a reader other than its writer")
+        require(len(writers) == 1, lambda: f"channel {self.label} needs one writer, not {len(writers)}")
+        require(
+            readers and writers[0] not in readers, lambda: f"channel {self.label} needs a reader other than its writer"
+        )
         alone = self.kind.data != "cascade" or (len(readers) == 1 and None not in (*writers, *readers))
-        require(alone, f"cascade {self.label} must join exactly two tasks")
+        require(alone, lambda: f"cascade {self.label} must join exactly two tasks")
         require(self.narrow is None or None in (*writers, *readers), "only a port can be narrow")
         depths = ints_of(self.depths)
         require(self.depths is None or len(depths) == len(readers), "`depths` needs one depth for each reader")
@@ -241,14 +245,14 @@ class Access(DfcOp):
         single = isinstance(self, ReadOp | WriteOp)
         whole = single or len(shape_of(payload)) == 2
         fits = whole and (lanes_of(payload), dtype_of(payload)) == (lanes_of(beat), dtype_of(beat))
-        require(fits, f"{payload.type} is not made of the channel's beats, {beat}")
+        require(fits, lambda: f"{payload.type} is not made of the channel's beats, {beat}")
         require(not single or self.declaration.kind.data != "buffer", "a buffer is acquired whole, not beat by beat")
 
 
 _CHANNEL = " attr-dict `:` type($channel) "
 
 
-@irdl_op_definition
+@op_definition
 class SendOp(Access):
     """Writes each row of a tensor as one beat. With `direct`, the nest before it writes them as it makes them.
 
@@ -265,7 +269,7 @@ class SendOp(Access):
         super().__init__(operands=[channel, value], properties={"direct": UnitAttr() if direct else None})
 
 
-@irdl_op_definition
+@op_definition
 class ReceiveOp(Access):
     """Reads one beat for each row of its result. With `direct`, the nest after it reads them as it needs them.
 
@@ -284,7 +288,7 @@ class ReceiveOp(Access):
         self.direct = UnitAttr() if direct else None
 
 
-@irdl_op_definition
+@op_definition
 class WriteOp(Access):
     """Writes one beat.
 
@@ -300,7 +304,7 @@ class WriteOp(Access):
         super().__init__(operands=[channel, value])
 
 
-@irdl_op_definition
+@op_definition
 class ReadOp(Access):
     """Reads one beat.
 
@@ -316,7 +320,7 @@ class ReadOp(Access):
         super().__init__(operands=[channel], result_types=[producer(channel, ChannelOp).beat])
 
 
-@irdl_op_definition
+@op_definition
 class BindOp(Access):
     """In a task that is like another: the stream or cascade that takes the place of the other's next one.
 
@@ -359,7 +363,7 @@ def task_of(op: Operation) -> TaskOp | None:
 
 
 def accesses_in(op: Operation) -> list[Access]:
-    return [inner for inner in op.walk() if isinstance(inner, Access)]
+    return [inner for inner in ops_under(op) if isinstance(inner, Access)]
 
 
 DIALECT = Dialect("stream", [TargetOp, TaskOp, ChannelOp, SendOp, ReceiveOp, WriteOp, ReadOp, BindOp], [ChannelType])

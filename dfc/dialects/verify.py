@@ -8,7 +8,7 @@ from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsolatedFromAbove
 
 from dfc.dialects import la, stream
-from dfc.dialects.common import ELEMENT_TYPES, dtype_of, ops_in, require, shape_of
+from dfc.dialects.common import ELEMENT_TYPES, dtype_of, ops_in, ops_under, require, shape_of
 from dfc.dialects.flow_rules import check_host, check_padding
 from dfc.dialects.locations import blaming
 from dfc.dialects.training_rules import check_training
@@ -29,7 +29,7 @@ def verify_parsed(module: ModuleOp) -> None:
 
 def _verify_forms(module: ModuleOp) -> None:
     """This comes first, since an op's verifier takes the forms of its neighbours for granted."""
-    for op in module.walk():
+    for op in ops_under(module):
         with blaming(op):
             require(op is module or op.dialect_name() != "builtin", "this op cannot stand in a program")
             cast("IRDLOperation", op).get_irdl_definition().verify(op)
@@ -62,8 +62,11 @@ def _check_type(kind: Attribute) -> None:
 def verify(module: ModuleOp) -> None:
     """Unlike `module.verify()`, this checks that definitions precede uses, and never prints the module."""
     _check_block(module.body.block, set())
-    for op in module.ops:
-        _verify_nested(op)
+    ops = ops_under(module)[1:]
+    # A dependence is proved from the addresses around it, so those are verified first.
+    for op in sorted(ops, key=lambda op: op.name == "vitis.dependence"):
+        with blaming(op):
+            op.verify_()
     seen: set[tuple[str, str]] = set()
     for op in module.ops:
         if isinstance(op, la.InputOp | la.OutputOp | la.ParamOp):
@@ -76,18 +79,12 @@ def verify(module: ModuleOp) -> None:
     if ops_in(module.body.block, stream.TargetOp):
         from dfc.dialects.network_rules import check_network
 
-        check_network(module)
-
-
-def _verify_nested(op: Operation) -> None:
-    """A dependence is proved from the addresses around it, so those are verified first."""
-    for inner in sorted(op.walk(), key=lambda inner: inner.name == "vitis.dependence"):
-        with blaming(inner):
-            inner.verify_()
+        check_network(module, ops)
 
 
 def _check_block(block: Block, visible: set[SSAValue]) -> None:
-    visible.update(block.args)
+    defined: list[SSAValue] = list(block.args)
+    visible.update(defined)
     for op in block.ops:
         with blaming(op):
             _check_op(op, visible)
@@ -96,24 +93,25 @@ def _check_block(block: Block, visible: set[SSAValue]) -> None:
             for inner in region.blocks:
                 _check_block(inner, set() if op.has_trait(IsolatedFromAbove) else visible)
         visible.update(op.results)
-    visible.difference_update(block.args, (result for op in block.ops for result in op.results))
+        defined += op.results
+    visible.difference_update(defined)
 
 
 def _check_op(op: Operation, visible: set[SSAValue]) -> None:
     require(visible.issuperset(op.operands), "an operand is not defined before this use")
-    require(not op.attributes, f"unknown attribute '{next(iter(op.attributes), '')}'")
+    require(not op.attributes, lambda: f"unknown attribute '{next(iter(op.attributes))}'")
     for result in op.results:
-        if isinstance(result.type, TensorType):
+        if type(result.type) is TensorType:
             check_shape(shape_of(result))
             dtype_of(result)
 
 
 def _check_position(op: Operation) -> None:
-    parent = op.parent_op()
     if isinstance(op, stream.Access):
-        require(isinstance(parent, ModuleOp) or stream.task_of(op), "the host cannot use a channel in a loop")
+        require(stream.task_of(op) or isinstance(op.parent_op(), ModuleOp), "the host cannot use a channel in a loop")
     elif isinstance(op, la.YieldOp):
+        parent = op.parent_op()
         require(parent and parent.dialect_name() in ("la", "rnn"), "this op must end a la.generic or a loop")
-    elif isinstance(op, la.MapOp | la.ConstantOp) and not isinstance(parent, la.GenericOp):
+    elif isinstance(op, (la.MapOp, la.ConstantOp)) and not isinstance(op.parent_op(), la.GenericOp):
         tensors = all(isinstance(value.type, TensorType) for value in (*op.operands, *op.results))
         require(tensors, "outside la.generic every value is a tensor; write a scalar as tensor<f32>")

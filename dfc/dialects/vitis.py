@@ -8,7 +8,6 @@ import numpy as np
 from xdsl.dialects.builtin import MemRefType, StringAttr, UnitAttr, VectorType, i1
 from xdsl.ir import Block, Dialect, Operation, Region, SSAValue
 from xdsl.irdl import (
-    irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
@@ -25,7 +24,6 @@ from dfc.dialects.common import (
     ELEMENT_TYPES,
     F32,
     I32,
-    DfcOp,
     Int,
     Ints,
     ancestor,
@@ -35,6 +33,7 @@ from dfc.dialects.common import (
     ints,
     ints_of,
     lanes_of,
+    ops_under,
     producer,
     require,
     require_types,
@@ -42,6 +41,7 @@ from dfc.dialects.common import (
     vector,
 )
 from dfc.dialects.data import DataAttr
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.dialects.functions import FUNCTIONS
 from dfc.dialects.kernel import INDEX
 from dfc.dialects.la.math import SIGNATURE, check_call
@@ -56,7 +56,7 @@ EXPANDED = ("sigmoid", "tanh")
 INTEGER_FUNCTIONS = ("add", "sub", "mul", "neg", "abs", "max", "min", "if_less")
 
 
-@irdl_op_definition
+@op_definition
 class PipelineOp(DfcOp):
     """One flat loop that starts a step in every cycle.
 
@@ -91,10 +91,10 @@ class PipelineOp(DfcOp):
         step, extents = np.arange(self.steps), ints_of(self.extents)
         counters = np.unravel_index(np.maximum(step - int_of(self.lead), 0), extents) if extents else ()
         values: dict[SSAValue, Array] = dict(zip(self.body.block.args, [step, *counters], strict=True))
-        for op in self.walk():
+        for op in ops_under(self):
             kernel.follow(op, values)
             if isinstance(op, PaceOp):
-                values[op.due] = np.isin(step, op.schedule)
+                values[op.due] = np.bincount(op.schedule, minlength=len(step))[: len(step)] > 0
                 values[op.beat] = np.cumsum(values[op.due]) - 1
         return {value: np.broadcast_to(steps, step.shape) for value, steps in values.items()}
 
@@ -115,7 +115,7 @@ class PipelineOp(DfcOp):
         span = runs * self.steps
         # One number for each access, which sorts by row and then by step.
         keys: dict[str, list[Array]] = {kernel.LoadOp.name: [], kernel.StoreOp.name: []}
-        for op in self.walk():
+        for op in ops_under(self):
             if isinstance(op, kernel.LoadOp | kernel.StoreOp) and op.array is array:
                 if op.index is not None and op.index not in control:
                     return None
@@ -131,7 +131,7 @@ class PipelineOp(DfcOp):
         require(self.steps <= 2 * MAX_ELEMENTS, f"a pipeline has at most {2 * MAX_ELEMENTS:,} steps")
         require(int_of(self.repeats, 1) > 0, "`repeats` must be positive")
         require_types(block.args, [INDEX] * (len(extents) + 1), "the body's arguments")
-        loops = [op for op in self.walk() if isinstance(op, PipelineOp | kernel.ForOp)]
+        loops = [op for op in ops_under(self) if isinstance(op, PipelineOp | kernel.ForOp)]
         require(len(loops) == 1, "a pipeline cannot hold a loop")
         channels = [access.declaration for access in stream.accesses_in(self)]
         require(len(set(channels)) == len(channels), "a pipeline can access a channel only once in a step")
@@ -141,7 +141,7 @@ class PipelineOp(DfcOp):
             require(alone and isinstance(self.parent_op(), stream.TaskOp), "a pipeline that repeats must be its task")
 
 
-@irdl_op_definition
+@op_definition
 class PaceOp(DfcOp):
     """Times the reading of `beats` beats: one in each of the first `burst` steps, and then `per` every `period` steps.
 
@@ -182,7 +182,7 @@ def paced(beats: int, burst: int, period: Fraction) -> Array:
     return beat + np.maximum(beat - burst + 1, 0) * (period.numerator - period.denominator) // period.denominator
 
 
-@irdl_op_definition
+@op_definition
 class MapOp(DfcOp):
     """One operator for each lane. With `fabric`, an adder is built without DSP blocks.
 
@@ -240,7 +240,7 @@ class MapOp(DfcOp):
             require_types(self.inputs, [self.result.type] * len(self.inputs), "the operands")
         elif self.bits is None:
             gives = check_call(function, self.inputs)
-            require(dtype_of(self.result) == gives, f"{function} gives {ELEMENT_TYPES[gives]}")
+            require(dtype_of(self.result) == gives, lambda: f"{function} gives {ELEMENT_TYPES[gives]}")
         else:
             require(function in INTEGER_FUNCTIONS, f"an integer operator is one of {', '.join(INTEGER_FUNCTIONS)}")
             require(1 <= int_of(self.bits) <= 32, "an integer operator has from 1 to 32 bits")
@@ -258,7 +258,7 @@ def _check_range(ends: Ints, *values: SSAValue) -> None:
     require(valid, "a range is the lowest and the highest value, within the element type")
 
 
-@irdl_op_definition
+@op_definition
 class DotOp(DfcOp):
     """Sums of integers with constant weights. Row n of `lanes` and `weights` gives the terms of lane n of the result.
 
@@ -301,7 +301,7 @@ class DotOp(DfcOp):
         require_types(sums, [vector(len(weights), dtype_of(self.values))] * len(sums), "the result and the start")
 
 
-@irdl_op_definition
+@op_definition
 class PickOp(DfcOp):
     """For each lane, a row of a constant table whose length is a power of two. The index wraps.
 
@@ -326,7 +326,7 @@ class PickOp(DfcOp):
         require_types([self.index, self.result], expected, "the index and the result")
 
 
-@irdl_op_definition
+@op_definition
 class WatchOp(DfcOp):
     """Has the emulator count, under `label`, the lanes that lie outside `range`. It builds no hardware.
 
@@ -346,7 +346,7 @@ class WatchOp(DfcOp):
         _check_range(self.range, self.value)
 
 
-@irdl_op_definition
+@op_definition
 class ShiftOp(kernel.Write):
     """Moves each row of an array of registers up by one, and puts a new one in row 0.
 
@@ -366,7 +366,7 @@ class ShiftOp(kernel.Write):
         require(producer(self.array, kernel.ArrayOp).storage == StringAttr("registers"), "only registers can shift")
 
 
-@irdl_op_definition
+@op_definition
 class DependenceOp(DfcOp):
     """Promises that no row is read sooner than `distance` steps after it was written. The verifier proves it.
 

@@ -7,7 +7,6 @@ import numpy as np
 from xdsl.dialects.builtin import StringAttr, TensorType, UnitAttr
 from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.irdl import (
-    irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
@@ -19,11 +18,11 @@ from xdsl.irdl import (
     var_result_def,
 )
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
+from xdsl.utils.exceptions import VerifyException
 
 from dfc.dialects.common import (
     ELEMENT_TYPES,
     I32,
-    DfcOp,
     Int,
     Ints,
     ancestor,
@@ -40,6 +39,7 @@ from dfc.dialects.common import (
     terminator,
 )
 from dfc.dialects.data import DataAttr
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.dialects.la.math import SIGNATURE, check_reduction
 from dfc.dialects.la.movement import MovementOp
 from dfc.support.arrays import PAD, Array, Shape, take
@@ -48,7 +48,7 @@ from dfc.support.limits import MAX_ELEMENTS, check_count
 INDEX_NAMES = "ijklmnopqrstuvwxyzabcdefgh"
 
 
-@irdl_op_definition
+@op_definition
 class YieldOp(DfcOp):
     """Ends the body of `la.generic` or `la.loop`."""
 
@@ -61,7 +61,7 @@ class YieldOp(DfcOp):
         super().__init__(operands=[values])
 
 
-@irdl_op_definition
+@op_definition
 class ReindexOp(MovementOp):
     """Picks elements by number from its operands, flattened and joined. -1 is padding, whose value is unspecified.
 
@@ -91,7 +91,7 @@ class ReindexOp(MovementOp):
         return tensor(table.shape, dtype_of(self.inputs[0]))
 
 
-@irdl_op_definition
+@op_definition
 class AccumulateOp(DfcOp):
     """Inside `la.generic`: reduces `term` over the reduction loops, in any order, starting from `initial`.
 
@@ -115,7 +115,7 @@ class AccumulateOp(DfcOp):
         check_reduction(self.kind.data)
 
 
-@irdl_op_definition
+@op_definition
 class PickOp(DfcOp):
     """Inside `la.generic`: an entry of a constant table. The index is clamped to the table.
 
@@ -139,7 +139,7 @@ class PickOp(DfcOp):
         require_types([self.result], [ELEMENT_TYPES[self.entries.array.dtype]], "the result")
 
 
-@irdl_op_definition
+@op_definition
 class GenericOp(DfcOp):
     """A loop nest with a scalar body.
 
@@ -213,7 +213,8 @@ class GenericOp(DfcOp):
         for value, loops in zip(self.inputs, self.operand_loops, strict=True):
             ordered = list(loops) == sorted(set(loops)) and all(0 <= loop < len(extents) for loop in loops)
             require(ordered, f"an operand's indices must be among '{INDEX_NAMES[: len(extents)]}', in that order")
-            require(shape_of(value) == tuple(extents[n] for n in loops), f"{value.type} does not span its loops")
+            if shape_of(value) != tuple(extents[n] for n in loops):
+                raise VerifyException(f"{value.type} does not span its loops")
         require_types(block.args, [ELEMENT_TYPES[dtype_of(value)] for value in self.inputs], "the body's arguments")
         yielded = terminator(block, YieldOp).values
         require_types(self.outputs, [tensor(extents[: self.rank], dtype_of(v)) for v in yielded], "the results")
@@ -239,7 +240,7 @@ class GenericOp(DfcOp):
                 varying.update(op.results)
 
 
-@irdl_op_definition
+@op_definition
 class LoopOp(DfcOp):
     """Runs its body `trips` times, in order. Loops do not nest.
 

@@ -6,8 +6,6 @@ import numpy as np
 from xdsl.dialects.builtin import StringAttr, TensorType, UnitAttr
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
-    IRDLOperation,
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -21,7 +19,6 @@ from xdsl.utils.exceptions import VerifyException
 from dfc.dialects.common import (
     ELEMENT_TYPES,
     F32,
-    DfcOp,
     DType,
     Int,
     Ints,
@@ -35,6 +32,7 @@ from dfc.dialects.common import (
     shape_of,
     tensor,
 )
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.dialects.functions import FUNCTIONS, REDUCTIONS
 from dfc.support.arrays import Shape
 
@@ -51,7 +49,7 @@ class InferredOp(DfcOp):
     def initialise(
         self, operands: Sequence[SSAValue | Sequence[SSAValue]], properties: Mapping[str, Attribute | None]
     ) -> None:
-        IRDLOperation.__init__(self, operands=operands, properties=properties, result_types=[tensor(())])
+        super().__init__(operands=operands, properties=properties, result_types=[tensor(())])
         try:
             self.results[0]._type = self.infer()  # pyright: ignore[reportPrivateUsage]
         except VerifyException:
@@ -81,13 +79,12 @@ def without_axes(shape: Shape, axes: Sequence[int]) -> Shape:
 
 def check_call(function: str, inputs: Sequence[SSAValue]) -> DType:
     """Gives the element type of the result."""
-    if (known := FUNCTIONS.get(function)) is None:
-        raise VerifyException(f"unknown function '{function}'; choose from {', '.join(FUNCTIONS)}")
+    require(function in FUNCTIONS, lambda: f"unknown function '{function}'; choose from {', '.join(FUNCTIONS)}")
+    known = FUNCTIONS[function]
     require(len(inputs) == known.arity, f"{function} takes {known.arity} operands, not {len(inputs)}")
     dtypes = set(map(dtype_of, inputs))
     require(len(dtypes) == 1, f"the operands of {function} must have one element type")
-    if not dtypes.issubset(known.takes):
-        raise VerifyException(f"{function} takes {ELEMENT_TYPES[known.takes[0]]}")
+    require(dtypes.issubset(known.takes), lambda: f"{function} takes {ELEMENT_TYPES[known.takes[0]]}")
     return known.gives(dtypes.pop())
 
 
@@ -95,7 +92,7 @@ def check_reduction(kind: str) -> None:
     require(kind in REDUCTIONS, f"unknown reduction '{kind}'; choose from {', '.join(REDUCTIONS)}")
 
 
-@irdl_op_definition
+@op_definition
 class MapOp(InferredOp):
     """An element-wise function of tensors, which broadcast as in NumPy, or of scalars.
 
@@ -122,7 +119,7 @@ class MapOp(InferredOp):
         return ELEMENT_TYPES[gives]
 
 
-@irdl_op_definition
+@op_definition
 class MatMulOp(InferredOp):
     """`numpy.matmul`, with its rules for vectors and for leading axes.
 
@@ -146,7 +143,7 @@ class MatMulOp(InferredOp):
         return tensor(broadcast(a[:-2], b[:-2]) + a[-2:-1] + (b[-1:] if len(b) > 1 else ()))
 
 
-@irdl_op_definition
+@op_definition
 class ReduceOp(InferredOp):
     """The `sum`, `product`, `maximum` or `minimum` over some axes, which the result lacks.
 
@@ -170,7 +167,7 @@ class ReduceOp(InferredOp):
         return tensor(without_axes(shape_of(self.input), ints_of(self.axes)))
 
 
-@irdl_op_definition
+@op_definition
 class SoftmaxOp(InferredOp):
     """Softmax along an axis, or with `log` its logarithm. The maximum is subtracted first, so nothing overflows.
 
@@ -194,7 +191,7 @@ class SoftmaxOp(InferredOp):
         return self.input.type
 
 
-@irdl_op_definition
+@op_definition
 class ArgMaxOp(InferredOp):
     """The position of the first maximum along an axis, or with `last` of the last, as a whole number in f32.
 
@@ -217,7 +214,7 @@ class ArgMaxOp(InferredOp):
         return tensor(without_axes(shape_of(self.input), [int_of(self.axis)]))
 
 
-@irdl_op_definition
+@op_definition
 class LookupOp(InferredOp):
     """`table[index]` along the table's first axis. An index is a whole number in f32, and is clamped to the table.
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, SSAValue
-from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, traits_def, var_operand_def
+from xdsl.irdl import operand_def, prop_def, result_def, traits_def, var_operand_def
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
 from dfc.dialects.common import Int, Ints, dtype_of, int_of, integer, ints, ints_of, require, shape_of, tensor
+from dfc.dialects.definition import op_definition
 from dfc.dialects.la.math import SIGNATURE, InferredOp
 from dfc.support.arrays import Array
 
@@ -29,7 +30,7 @@ class MovementOp(InferredOp):
         return tensor(moved.shape, dtype_of(self.operands[0]))
 
 
-@irdl_op_definition
+@op_definition
 class ReshapeOp(MovementOp):
     """`numpy.reshape`.
 
@@ -50,7 +51,7 @@ class ReshapeOp(MovementOp):
         return arrays[0].reshape(ints_of(self.shape))
 
 
-@irdl_op_definition
+@op_definition
 class TransposeOp(MovementOp):
     """`numpy.transpose`.
 
@@ -71,7 +72,7 @@ class TransposeOp(MovementOp):
         return arrays[0].transpose(ints_of(self.axes))
 
 
-@irdl_op_definition
+@op_definition
 class SliceOp(MovementOp):
     """The positions `range(start, stop, step)` along an axis. They must all lie inside it.
 
@@ -97,7 +98,7 @@ class SliceOp(MovementOp):
         return arrays[0].take(np.arange(start, stop, step), axis)
 
 
-@irdl_op_definition
+@op_definition
 class ConcatOp(MovementOp):
     """`numpy.concatenate`.
 

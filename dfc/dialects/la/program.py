@@ -6,7 +6,6 @@ from numpy.typing import ArrayLike, DTypeLike
 from xdsl.dialects.builtin import ModuleOp, StringAttr, TensorType, UnitAttr
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
-    irdl_op_definition,
     operand_def,
     opt_prop_def,
     prop_def,
@@ -18,7 +17,6 @@ from xdsl.traits import HasParent, Pure
 from dfc.dialects.common import (
     F32,
     I32,
-    DfcOp,
     ancestor,
     dtype_of,
     producer,
@@ -29,13 +27,14 @@ from dfc.dialects.common import (
     users,
 )
 from dfc.dialects.data import DataAttr
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.dialects.la.core import LoopOp
 from dfc.dialects.la.formats import FormatAttr
 from dfc.support.host_types import HOST_TYPES, word_shape, word_type
 from dfc.support.rounding import Format
 
 
-@irdl_op_definition
+@op_definition
 class InputOp(DfcOp):
     """A port that gives one tensor for each invocation. One with the role "label" is fed only for training.
 
@@ -67,7 +66,7 @@ class InputOp(DfcOp):
         _require_role(self, "label")
 
 
-@irdl_op_definition
+@op_definition
 class OutputOp(DfcOp):
     """A port that takes one tensor for each invocation. With `wide`, the host widens i32 to 64 bits.
 
@@ -113,7 +112,7 @@ def _require_host(host: StringAttr | None, value: SSAValue, known: FormatAttr | 
         words = dtype_of(value) if known is None else F32
         fits = words == word_type(host.data) and (not tail or shape_of(value)[-1:] == tail)
         needs = "f32 with a last axis of 2" if tail else "i32"
-        require(fits, f"the host type {host} needs a tensor of {needs}, not {value.type}")
+        require(fits, lambda: f"the host type {host} needs a tensor of {needs}, not {value.type}")
 
 
 def _require_role(port: InputOp | OutputOp, role: str) -> None:
@@ -125,10 +124,13 @@ def _require_role(port: InputOp | OutputOp, role: str) -> None:
 
 def _require_data(data: DataAttr, result: SSAValue) -> None:
     matches = (data.array.shape, data.array.dtype) == (shape_of(result), dtype_of(result))
-    require(matches, f"the data has shape {list(data.array.shape)} and type {data.array.dtype}, unlike {result.type}")
+    require(
+        matches,
+        lambda: f"the data has shape {list(data.array.shape)} and type {data.array.dtype}, unlike {result.type}",
+    )
 
 
-@irdl_op_definition
+@op_definition
 class ConstantOp(DfcOp):
     """A tensor known at compile time, or a scalar inside `la.generic`.
 
@@ -150,7 +152,7 @@ class ConstantOp(DfcOp):
         _require_data(self.value, self.result)
 
 
-@irdl_op_definition
+@op_definition
 class ParamOp(DfcOp):
     """A constant that the host may replace while the design is loaded. No pass looks at its value.
 
@@ -200,7 +202,7 @@ def host_type(port: InputOp | OutputOp | ParamOp) -> str:
     return dtype_of(port.result).name
 
 
-@irdl_op_definition
+@op_definition
 class StateOp(DfcOp):
     """A tensor carried between invocations: `initial` in the first, and then what `la.next` last gave it.
 
@@ -219,7 +221,7 @@ class StateOp(DfcOp):
     @property
     def next(self) -> SSAValue:
         updates = {op for op in users(self.result, NextOp) if op.state is self.result}
-        require(len(updates) == 1, f"state {self.label} needs exactly one la.next, not {len(updates)}")
+        require(len(updates) == 1, lambda: f"state {self.label} needs exactly one la.next, not {len(updates)}")
         return updates.pop().value
 
     def verify_(self) -> None:
@@ -227,7 +229,7 @@ class StateOp(DfcOp):
         require_types([self.initial, self.next], [self.result.type] * 2, "the initial and next values")
 
 
-@irdl_op_definition
+@op_definition
 class NextOp(DfcOp):
     """Gives a state its value for the next invocation.
 

@@ -5,17 +5,18 @@ from typing import TypeVar
 
 from xdsl.dialects.builtin import StringAttr, TensorType
 from xdsl.ir import Attribute, SSAValue
-from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, traits_def
+from xdsl.irdl import operand_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from dfc.dialects.common import require, shape_of, tensor
+from dfc.dialects.definition import op_definition
 from dfc.dialects.la.math import SIGNATURE, InferredOp, broadcast, require_floats
 from dfc.support.rounding import ROUNDINGS
 
 T = TypeVar("T")
 
 
-@irdl_op_definition
+@op_definition
 class QuantiseOp(InferredOp):
     """`rounding(clip(x / scale + zero, low, high))`, as whole numbers in f32. The operands broadcast as in NumPy.
 

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from xdsl.dialects.builtin import StringAttr, TensorType
 from xdsl.ir import Attribute, SSAValue
-from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def, traits_def
+from xdsl.irdl import operand_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from dfc.dialects.common import Int, Ints, dtype_of, int_of, integer, ints, ints_of, require, shape_of, tensor
+from dfc.dialects.definition import op_definition
 from dfc.dialects.la.math import SIGNATURE, InferredOp, check_reduction, require_floats
 from dfc.dialects.la.movement import MovementOp
 from dfc.support.arrays import Array, Shape
@@ -75,7 +76,7 @@ class Sliding:
         return {"strides": ints(self.strides), "dilations": ints(self.dilations), "pads": ints(self.pads)}
 
 
-@irdl_op_definition
+@op_definition
 class ConvOp(InferredOp):
     """The cross-correlation of a zero-padded image with filters of shape [outputs, channels / groups, kernel...].
 
@@ -112,7 +113,7 @@ class ConvOp(InferredOp):
         return tensor((image[0], filters[0], *positions))
 
 
-@irdl_op_definition
+@op_definition
 class PoolOp(InferredOp):
     """The `sum`, `product`, `maximum` or `minimum` of each window of each channel. Padding takes no part in it.
 
@@ -148,7 +149,7 @@ class PoolOp(InferredOp):
         return tensor(shape)
 
 
-@irdl_op_definition
+@op_definition
 class PadOp(MovementOp):
     """`numpy.pad` in the mode `constant`, which alone uses the scalar `fill`, or in `edge`, `reflect` or `wrap`.
 

@@ -8,10 +8,11 @@ from math import prod
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp, StringAttr, TensorType
 from xdsl.ir import Block, Operation, Region, SSAValue
-from xdsl.irdl import irdl_op_definition, operand_def, prop_def, region_def, result_def, traits_def
+from xdsl.irdl import operand_def, prop_def, region_def, result_def, traits_def
 from xdsl.traits import HasParent
 
-from dfc.dialects.common import DfcOp, ops_in, producer, require, require_types, shape_of, tensor, terminator, users
+from dfc.dialects.common import ops_in, producer, require, require_types, shape_of, tensor, terminator, users
+from dfc.dialects.definition import DfcOp, op_definition
 from dfc.dialects.la.core import ReindexOp, YieldOp
 from dfc.dialects.la.math import require_floats
 from dfc.dialects.la.movement import MovementOp
@@ -19,7 +20,7 @@ from dfc.dialects.la.program import ParamOp
 from dfc.support.arrays import PAD, Array, Shape, numbered
 
 
-@irdl_op_definition
+@op_definition
 class TotalOp(DfcOp):
     """Storage that is zero at the start of each batch. A state that starts from it lives in it, for `la.update`.
 
@@ -41,7 +42,7 @@ class TotalOp(DfcOp):
         require(ops_in(self.parent, UpdateOp), "a total needs an la.update")
 
 
-@irdl_op_definition
+@op_definition
 class FactorOp(DfcOp):
     """Minus the learning rate, divided by the number of invocations in the batch.
 
@@ -64,7 +65,7 @@ class FactorOp(DfcOp):
         require(ops_in(self.parent, UpdateOp), "a factor needs an la.update")
 
 
-@irdl_op_definition
+@op_definition
 class UpdateOp(DfcOp):
     """The entry point that ends a batch. It gets the number of invocations, and yields the loss.
 
@@ -96,7 +97,7 @@ class UpdateOp(DfcOp):
                 require(inside or isinstance(value.owner, TotalOp), "only totals can be read from outside la.update")
 
 
-@irdl_op_definition
+@op_definition
 class AdjustOp(DfcOp):
     """Inside `la.update`: adds to a param.
 
