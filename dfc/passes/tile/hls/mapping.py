@@ -311,8 +311,8 @@ def _distinct_rows(rows: Array) -> tuple[Array, Array]:
     """And the place of each row among them. Sorting rows as bytes is far quicker than along an axis."""
     rows = np.ascontiguousarray(rows, np.int32)
     keys: Array = rows.view(f"V{rows[0].nbytes}").ravel()
-    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[firsts], places
+    kinds, firsts = np.unique(keys, return_index=True)
+    return rows[firsts], np.searchsorted(kinds, keys)
 
 
 def _promising(size: Array, scores: Sequence[Array], wide: bool) -> Array:
