@@ -326,8 +326,8 @@ def _promising(size: Array, scores: Sequence[Array], wide: bool) -> Array:
         order = near[np.lexsort((size[near], score[near], bands[near]))]
         if wide:  # designs that differ only in which adders are in fabric would crowd out all others
             order = order[np.r_[True, (np.diff(bands[order]) != 0) | (np.diff(score[order]) != 0)]]
-        places = np.arange(len(order)) - np.searchsorted(bands[order], bands[order])
-        kept.append(order[places < _KEPT_IN_STEP * (1 + wide)])
+        most = _KEPT_IN_STEP * (1 + wide)
+        kept.append(order[np.arange(len(order)) - np.searchsorted(bands[order], bands[order]) < most])
     return np.unique(np.concatenate(kept))
 
 
