@@ -67,12 +67,17 @@ def main(tool):
     x = np.load("x.npy")
     predict = with_hls4ml() if tool == "hls4ml" else with_dfc(tool)
     predict(x[:1])
-    first, count, taken = seconds(), 1, 0
-    while taken < 0.25 and count < len(x):
-        count, start = min(4 * count, len(x)), seconds()
+    first, count = seconds(), 1
+
+    def timed():
+        start = seconds()
         predict(x[:count])
-        taken = seconds() - start
-    print(first, count / taken)
+        return seconds() - start
+
+    # A longer run may call for another build, so the one that counts is a repeat.
+    while (taken := timed()) < 0.25 and count < len(x):
+        count = min(4 * count, len(x))
+    print(first, count / min(taken, timed()))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,9 @@ MODELS = {
     "CNN": networks.cnn,
     "GRU": networks.gru,
 }
-_VALUES = 1 << 22
+_VALUES, _TARGETS = 1 << 22, ("hls", "aie")
+_ROUNDS = 3
+"""The tools take turns, so that a slow spell of the machine hits all alike."""
 
 
 def measure(model, tool):
@@ -32,10 +34,10 @@ def measure(model, tool):
 def rows():
     yield "Model", "Tool", "To first prediction", "Of hls4ml's", "Samples/s", "Times hls4ml's"
     for name, make in MODELS.items():
-        peer_first, peer_rate = measure(make(), "hls4ml")
+        rounds = [[measure(make(), tool) for tool in ("hls4ml", *_TARGETS)] for _ in range(_ROUNDS)]
+        (peer_first, peer_rate), *own = np.median(rounds, 0)
         yield name, "hls4ml", f"{peer_first:.1f}", "", _rounded(peer_rate), ""
-        for target in ("hls", "aie"):
-            first, rate = measure(make(), target)
+        for target, (first, rate) in zip(_TARGETS, own, strict=True):
             yield (
                 "",
                 f"dfc, {target}",

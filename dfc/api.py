@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 from xdsl.dialects.builtin import ModuleOp
@@ -22,7 +23,7 @@ from dfc.options import LoadOptions, Options, TargetOptions, among, check_known
 from dfc.passes.tile.front import pareto_front
 from dfc.passes.tile.given import target_for
 from dfc.passes.tile.ranking import area
-from dfc.runtime.project import Project
+from dfc.runtime.project import Extras, Project
 from dfc.support.collector import collecting_rarely
 from dfc.support.errors import SourceError
 from dfc.training.options import settled, source_copy
@@ -39,10 +40,20 @@ class Design(Project):
     """A project, with the `module` that it was printed from, which `passes` made of the `reference` program."""
 
     def __init__(
-        self, files: Mapping[str, bytes], module: ModuleOp, reference: ModuleOp, passes: Sequence[ModulePass]
+        self,
+        files: Mapping[str, bytes],
+        extras: Extras,
+        module: ModuleOp,
+        reference: ModuleOp,
+        passes: Sequence[ModulePass],
     ) -> None:
-        super().__init__(files)
-        self.module, self.reference, self.passes = module, reference, passes
+        super().__init__(files, extras)
+        self._module, self.reference, self.passes = module, reference, passes
+
+    @property
+    def module(self) -> ModuleOp:
+        _ = self.files  # some are still to be printed from it, and the caller may change it
+        return self._module
 
 
 @dataclass(frozen=True)
@@ -63,12 +74,11 @@ def compile(source: Source, *, target: str, progress: Progress | None = None, **
         module = reference.clone()
         steps = _with_own_passes(pipelines.for_target(chosen, module), options)
         pipelines.check_room(module, steps)
-        pipelines.run(module, steps, progress)
+        model = pipelines.run(module, steps, progress)
     verify_ir(module)
-    files = lower(
-        module, None if is_vectorised(reference) else reference, notes, instrument=options.get("instrument", False)
-    )
-    return Design(files | (source_copy(source) if options.get("train") else {}), module, reference, steps)
+    lowered = lower(model or module, None if is_vectorised(reference) else reference, notes)
+    files = lowered.files | (source_copy(source) if options.get("train") else {})
+    return Design(files, partial(lowered.extras, options.get("instrument", False)), module, reference, steps)
 
 
 def verify(

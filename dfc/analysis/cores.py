@@ -5,7 +5,6 @@ from collections.abc import Hashable, Mapping
 from itertools import combinations
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from dfc.analysis.tasks import Body, banks_of
@@ -17,8 +16,8 @@ from dfc.support.arrays import ceil_div
 
 
 class CoreTimer:
-    def __init__(self, module: ModuleOp, channels: Mapping[SSAValue, int]) -> None:
-        self.kinds, self._channels = Kinds(module), channels
+    def __init__(self, kinds: Kinds, channels: Mapping[SSAValue, int]) -> None:
+        self.kinds, self._channels = kinds, channels
         self._timings: dict[object, CoreTiming] = {}
 
     def time(self, task: stream.TaskOp, body: Body, variant: Hashable) -> CoreTiming:

@@ -15,6 +15,7 @@ from dfc.analysis.update import time_update
 from dfc.analysis.widths import Widths
 from dfc.dialects import entry, kernel, stream
 from dfc.dialects.common import int_of, ints_of, lanes_of, ops_in, users
+from dfc.dialects.kinds import Kinds
 from dfc.dialects.la.training import update_of
 from dfc.hardware import aie_core
 from dfc.hardware.devices import PROGRAM_BYTES
@@ -50,24 +51,29 @@ def _carries(op: Operation) -> bool:
 
 
 class DesignModel:
-    """The timing model's view of a module. FIFO depths are read last, so they may change in between."""
+    """The timing model's view of a module. It may be made before the module has its locations and FIFO depths."""
 
     def __init__(self, module: ModuleOp, batch: bool = False) -> None:
         """With `batch`, an invocation is a whole training batch of one sample."""
-        self._batch, self._trains = batch, update_of(module) is not None
+        self._batch, self.trains = batch, update_of(module) is not None
         self.module, self.target = module, stream.target_of(module)
         self.tasks, self.channels = stream.tasks_of(module), stream.channels_of(module)
         self.recurrent: set[str] = set()
         self._logic: dict[stream.TaskOp, Resources] = {}
         numbers: dict[SSAValue, int] = {channel.result: n for n, channel in enumerate(self.channels)}
-        self._cores = CoreTimer(module, numbers)
+        self.kinds = Kinds(module)
+        self._cores = CoreTimer(self.kinds, numbers)
         kind, points = self.target.kind, ("command", "start", "update") if batch else ()
-        self._bodies = {task: summarise(task, kind, numbers, points) for task in self.tasks if task.like is None}
-        self._trips = max((_sequence_length(item) for body in self._bodies.values() for item in body), default=0)
+        self.bodies = {task: summarise(task, kind, numbers, points) for task in self.tasks if task.like is None}
+        """The step of each task that has code of its own."""
+        self._trips = max((_sequence_length(item) for body in self.bodies.values() for item in body), default=0)
         loops = (loop for task in self.tasks for loop in ops_in(task.body.block, kernel.ForOp))
         self._mixed = any(loop.count and int_of(loop.trips) != self._trips for loop in loops)
         self._sample_trips = _MIXED_SAMPLE_TRIPS if self._mixed else _SAMPLE_TRIPS
-        self.network = self._network(self._trips)
+
+    @cached_property
+    def network(self) -> Network:
+        return self._network(self._trips)
 
     @cached_property
     def sample(self) -> Network:
@@ -79,10 +85,9 @@ class DesignModel:
 
     def _network(self, trips: int) -> Network:
         cut = _in_proportion if self._mixed else _with_length
-        bodies = {task: [cut(op, self._trips, trips) for op in body] for task, body in self._bodies.items()}
+        bodies = {task: [cut(op, self._trips, trips) for op in body] for task, body in self.bodies.items()}
         actors = [
-            Actor(task.label.data, self._trace(task, bodies[model], trips))
-            for task, model in self._cores.kinds.models.items()
+            Actor(task.label.data, self._trace(task, bodies[model], trips)) for task, model in self.kinds.models.items()
         ]
         places: dict[stream.TaskOp | None, int] = {task: n for n, task in enumerate(self.tasks)}
         links: list[Link] = []
@@ -114,7 +119,7 @@ class DesignModel:
         if core.program_bytes > PROGRAM_BYTES:
             size = f"about {core.program_bytes:,} bytes of program memory"
             raise FitError(f"task {task.label.data} needs {size}; a core has {PROGRAM_BYTES:,}")
-        if self._trains and not self._batch:  # one call runs a whole batch
+        if self.trains and not self._batch:  # one call runs a whole batch
             return replace(core.trace, cycles=core.trace.cycles - aie_core.CALL_CYCLES + aie_core.BRANCH_CYCLES)
         locks = sum(map(locks_of, reloadable_arrays(task)))
         return Trace(locks * aie_core.LOCK_CYCLES).then(core.trace)
@@ -122,7 +127,7 @@ class DesignModel:
     def figures(self) -> Figures:
         timing = self.timing()
         resources = self._tiles() if self.target.kind == "aie" else self._fabric()
-        return Figures(self._batch_latency() if self._trains else timing.latency, timing.interval, resources)
+        return Figures(self._batch_latency() if self.trains else timing.latency, timing.interval, resources)
 
     def _batch_latency(self) -> int:
         cycles = DesignModel(self.module, batch=True).network.completion(self.depths())

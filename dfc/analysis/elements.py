@@ -1,5 +1,6 @@
 """Numbers every element of a program, so that any view of any tensors is just a table of numbers."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -38,7 +39,7 @@ class Elements:
         self.outside: list[tuple[Array, SSAValue]] = []
         """Elements that an enclosing block defines, with their values there."""
         self._tensors: list[Tensor] = []
-        self._starts = np.zeros(0, np.int64)
+        self._starts: list[int] = []
 
     def new(
         self,
@@ -52,7 +53,7 @@ class Elements:
             raise SourceError(f"the program's tensors hold over {1 << 29:,} elements")
         table = numbered(shape, self.size)
         self._tensors.append(Tensor(self.size, dtype, kind, values, stored))
-        self._starts = np.append(self._starts, self.size)
+        self._starts.append(self.size)
         self.size += table.size
         return table
 
@@ -65,11 +66,15 @@ class Elements:
 
     def tensors(self, table: Array) -> list[Tensor]:
         """The tensors that `table` draws on."""
-        real = table[table != PAD] if table.min(initial=0) < 0 else table
-        if not real.size:
+        if not table.size or (highest := int(table.max())) == PAD:
             return []
-        first, last = self._owners(np.array([real.min(), real.max()]))
-        return [self._tensors[n] for n in ([first] if first == last else np.unique(self._owners(real)))]
+        if (lowest := int(table.min())) == PAD:
+            lowest = int((table := table[table != PAD]).min())
+        first, last = bisect_right(self._starts, lowest), bisect_right(self._starts, highest)
+        if last - first < 2:
+            return self._tensors[first - 1 : last]
+        counts = np.bincount(np.searchsorted(self._starts[first:last], table.ravel(), "right"))
+        return [self._tensors[first - 1 + n] for n in np.flatnonzero(counts).tolist()]
 
     def dtype(self, table: Array) -> DType:
         return next((tensor.dtype for tensor in self.tensors(table)), F32)
@@ -103,8 +108,11 @@ class Elements:
 
     def values(self, table: Array) -> Array:
         """The values of constant elements; padding is zero."""
-        result = np.zeros(table.shape, self.dtype(table))
-        for tensor in self.tensors(table):
+        tensors = self.tensors(table)
+        if len(tensors) == 1 and tensors[0].values is not None and table.min() != PAD:
+            return np.asarray(tensors[0].values[table - tensors[0].start])
+        result = np.zeros(table.shape, tensors[0].dtype if tensors else F32)
+        for tensor in tensors:
             assert tensor.values is not None
             inside = (table >= tensor.start) & (table < tensor.start + tensor.values.size)
             result[inside] = tensor.values[table[inside] - tensor.start]
@@ -129,23 +137,23 @@ class Locator(Generic[T]):
     def define(self, table: Array, holder: T) -> None:
         self._reach(table)
         self.holders.append(holder)
-        positions = np.flatnonzero(table != PAD)
-        elements = table.ravel()[positions]
-        self._index[0, elements] = len(self.holders)
-        self._index[1, elements] = positions
+        flat = table.ravel()
+        self._index[0][flat], self._index[1][flat] = len(self.holders), np.arange(flat.size)
+        self._index[:, PAD] = 0
 
     def owners(self, table: Array) -> Array:
         """For each entry, its holder's index in `holders`, or -1."""
         self._reach(table)
-        return self._index[0, table] - 1
+        return self._index[0][table] - 1
 
     def positions(self, table: Array) -> Array:
         self._reach(table)
-        return self._index[1, table]
+        return self._index[1][table]
 
     def indices(self, table: Array) -> list[int]:
         """The indices of the holders that `table` draws on, oldest first."""
-        return (np.flatnonzero(np.bincount(np.ravel(self.owners(table)) + 1)[1:])).tolist()
+        self._reach(table)
+        return np.bincount(self._index[0].take(table.ravel()))[1:].nonzero()[0].tolist()
 
     def holding(self, table: Array) -> list[T]:
         return [self.holders[index] for index in self.indices(table)]

@@ -79,7 +79,9 @@ def arrange(regions: tuple[tuple[int, int | None], ...], rivals: _Rivals) -> Lay
     if offsets is None:
         return None
     best = Layout(_lost(sizes, offsets, rivals), offsets)
-    return best if pins or not best.lost else min(best, _by_order(sizes, order, rivals), key=lambda found: found.lost)
+    if pins or not best.lost or 2 * sum(sizes) < MEMORY_BYTES:
+        return best
+    return min(best, _by_order(sizes, order, rivals), key=lambda found: found.lost)
 
 
 def _lost(sizes: Sequence[int], offsets: Sequence[int], rivals: _Rivals) -> int:

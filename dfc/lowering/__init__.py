@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
@@ -9,31 +10,44 @@ from xdsl.dialects.builtin import ModuleOp
 from dfc.analysis.design import DesignModel
 from dfc.analysis.signals import sample_figures
 from dfc.dialects.printing_rules import check_printable
-from dfc.lowering.board import board_files
 from dfc.lowering.edge import Edge
-from dfc.lowering.page import PAGE, make_page
 from dfc.lowering.report import make_report
 from dfc.lowering.samples import make_samples
 from dfc.runtime.manifest import MANIFEST, PREPARE, REPORT
 from dfc.runtime.timing import MOST_EVENTS, TIMING, dump_timing
 
 
+@dataclass(frozen=True)
+class Lowered:
+    files: dict[str, bytes]
+    """By relative path: all that a run or a vendor's simulator needs."""
+    model: DesignModel
+    edge: Edge
+    report: Mapping[str, Any]
+
+    def extras(self, instrument: bool) -> dict[str, bytes]:
+        """The rest of the project: report.html, timing.npz and the files for a board."""
+        from dfc.lowering.board import board_files
+        from dfc.lowering.page import PAGE, make_page
+
+        model = self.model
+        files = board_files(model, self.edge, self.report, instrument)
+        files[PAGE] = make_page(model, self.report, self.edge.manifest).encode(errors="replace")
+        if model.network.events <= MOST_EVENTS:
+            files[TIMING] = dump_timing(model.network, model.depths())
+        return files
+
+
 def lower(
-    design: ModuleOp | DesignModel,
-    reference: ModuleOp | None,
-    notes: Mapping[str, Any] | None = None,
-    views: bool = True,
-    instrument: bool = False,
-) -> dict[str, bytes]:
-    """The project's files, by relative path.
+    design: ModuleOp | DesignModel, reference: ModuleOp | None, notes: Mapping[str, Any] | None = None
+) -> Lowered:
+    """`notes` join the report.
 
     The expected test data come from `reference`, the program before it was vectorised. Without one they match anything.
-    `notes` join the report. Without `views`, report.html, timing.npz and the files for a board are left out.
     """
-    module = design if isinstance(design, ModuleOp) else design.module
-    check_printable(module)
+    check_printable(design if isinstance(design, ModuleOp) else design.module)
     model = DesignModel(design) if isinstance(design, ModuleOp) else design
-    report, edge = make_report(model) | dict(notes or {}), Edge(module)
+    report, edge = make_report(model) | dict(notes or {}), Edge(model.module)
     if reference is not None:
         report |= sample_figures(reference, report["interval_cycles"], report["clock_mhz"])
     if model.target.kind == "aie":
@@ -42,14 +56,7 @@ def lower(
         from dfc.lowering.hls.project import project_files
     files = project_files(model, edge, report, make_samples(reference, edge.manifest))
     files[REPORT] = json.dumps(report, indent=2) + "\n"
-    if views:
-        files[PAGE] = make_page(model, report, edge.manifest)
     files[MANIFEST] = edge.manifest.dumps()
     if edge.slots:
         files[PREPARE] = f"{edge.prepare!s}\n"
-    contents = {path: text.encode(errors="replace") for path, text in files.items()}
-    if views:
-        contents |= board_files(model, edge, report, instrument)
-    if views and model.network.events <= MOST_EVENTS:
-        contents[TIMING] = dump_timing(model.network, model.depths())
-    return dict(sorted(contents.items()))
+    return Lowered({path: files[path].encode(errors="replace") for path in sorted(files)}, model, edge, report)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 COUNTERS = "ijkmpq"
 _SPECIAL = {"inff": "INFINITY", "-inff": "-INFINITY", "nanf": "NAN"}
-_VALUES_IN_LINE, _LINE = 8, 120
+_LINE = 120
 
 
 @cache
@@ -53,12 +53,6 @@ def literals(values: Array) -> list[str]:
     return (
         [f"{word}f" for word in words] if np.isfinite(values).all() else [_SPECIAL.get(f"{w}f", f"{w}f") for w in words]
     )
-
-
-def initialiser(values: Array) -> str:
-    """The lines between an array's braces."""
-    words = literals(values)
-    return "".join(", ".join(words[n : n + _VALUES_IN_LINE]) + ",\n" for n in range(0, len(words), _VALUES_IN_LINE))
 
 
 def linear(offset: int, terms: Sequence[tuple[str, int]]) -> str:

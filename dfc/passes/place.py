@@ -9,12 +9,11 @@ from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.passes import ModulePass
 
 from dfc.analysis.cores import rivalries
-from dfc.analysis.design import beats_at_edge, summary_alone
+from dfc.analysis.design import DesignModel, beats_at_edge, summary_alone
 from dfc.analysis.memory import buffers_of, footprint, locks_of
 from dfc.analysis.tasks import byte_size
 from dfc.dialects import adf, kernel, stream
 from dfc.dialects.common import Ints, int_of, integer, ints, ints_of, ops_in, users
-from dfc.dialects.kinds import Kinds
 from dfc.dialects.locations import describe
 from dfc.hardware.aie_core import time_core
 from dfc.hardware.devices import HEAP_BYTES, STACK_BYTES
@@ -77,9 +76,11 @@ def _nets(module: ModuleOp, cores: dict[stream.TaskOp, Core]) -> dict[stream.Cha
     return nets
 
 
-def place_design(module: ModuleOp) -> None:
-    kinds, target = Kinds(module), stream.target_of(module)
-    summaries = {task: summary_alone(task) for task, model in kinds.models.items() if task is model}
+def place_design(module: ModuleOp) -> DesignModel:
+    """Gives the timing model of the placed design."""
+    design = DesignModel(module)
+    kinds, target = design.kinds, design.target
+    summaries = {task: summary_alone(task) for task in design.bodies} if design.trains else design.bodies
     spills = {model: time_core(body).spill_bytes for model, body in summaries.items()}
     cores: dict[stream.TaskOp, Core] = {}
     regions: dict[kernel.ArrayOp | adf.StackOp, Region] = {}
@@ -112,3 +113,4 @@ def place_design(module: ModuleOp) -> None:
         for acquire in users(channel.result, adf.AcquireOp):
             if (task := stream.task_of(acquire)) is not None:
                 acquire.at = _address(*net.halves[cores[task]])
+    return design

@@ -35,17 +35,21 @@ class GraphWriter:
     def view(self, table: Array) -> SSAValue:
         """A tensor of the elements that `table` numbers."""
         elements, values = self._elements, self._values
-        if elements.is_constant(table):
+        kinds = {tensor.kind for tensor in elements.tensors(table)}
+        if kinds <= {Kind.CONSTANT}:
             return self.add(la.ConstantOp(elements.values(table)))[0]
-        if (constants := distinct(table[elements.where(table, Kind.CONSTANT)])).size:
+        if Kind.CONSTANT in kinds:
+            constants = distinct(table[elements.where(table, Kind.CONSTANT)])
             self.add(la.ConstantOp(elements.values(constants)), constants)
         indices = values.indices(table)
         sources = [values.holders[index] for index in indices]
-        starts = np.zeros(len(values.holders), np.int32)
-        starts[indices] = np.cumsum([0] + [prod(shape_of(source)) for source in sources[:-1]])
-        owners = values.owners(table)
-        assert ((owners >= 0) | (table == PAD)).all(), "an element is read before it is defined"
-        picks = np.where(table == PAD, PAD, starts[owners] + values.positions(table))
+        owners, picks, padding = values.owners(table), values.positions(table), table == PAD
+        assert ((owners >= 0) | padding).all(), "an element is read before it is defined"
+        if len(sources) > 1:
+            starts = np.zeros(len(values.holders), np.int32)
+            starts[indices] = np.cumsum([0] + [prod(shape_of(source)) for source in sources[:-1]])
+            picks = picks + starts[owners]
+        picks = np.where(padding, PAD, picks)
         if len(sources) == 1 and np.array_equal(picks, numbered(shape_of(sources[0]))):
             return sources[0]
         return self.add(la.ReindexOp(sources, picks))[0]

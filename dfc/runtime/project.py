@@ -1,7 +1,7 @@
 """A compiled project, in memory."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from math import inf
 from os import PathLike
@@ -26,6 +26,8 @@ from dfc.support.training import SOURCE_MODEL
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
 
+Extras = Callable[[], Mapping[str, bytes]]
+
 
 def read_project(folder: Path) -> dict[str, bytes]:
     """The files that a run needs, as they now are in `folder`."""
@@ -41,19 +43,22 @@ def read_project(folder: Path) -> dict[str, bytes]:
 
 
 class Project:
-    def __init__(self, files: Mapping[str, bytes], edited: bool = False) -> None:
-        """`edited` if its AI Engine kernels may differ from those that dfc wrote."""
-        self._edited = edited
-        self.files = files
-        """By relative path."""
+    def __init__(self, files: Mapping[str, bytes], extras: Extras = dict, edited: bool = False) -> None:
+        """`extras` gives any files that a run does without. It is `edited` if its kernels may not be dfc's own."""
+        self._needed, self._extras, self._edited = files, extras, edited
         self.manifest = Manifest.loads(files[MANIFEST])
         check_manifest(self.manifest)
+
+    @cached_property
+    def files(self) -> Mapping[str, bytes]:
+        """By relative path."""
+        return dict(sorted({**self._needed, **self._extras()}.items()))
 
     @cached_property
     def report(self) -> dict[str, Any]:
         """The contents of report.json."""
         try:
-            return json.loads(self.files[REPORT])
+            return json.loads(self._needed[REPORT])
         except (KeyError, ValueError, RecursionError):
             raise ProjectError("missing or damaged; compile the project again", REPORT) from None
 
@@ -69,7 +74,7 @@ class Project:
     def start(self, invocations: int | None = None) -> Session:
         """Start the design in the emulator, building it first if need be. Few `invocations` allow a quicker build."""
         kind = TrainingSession if self.manifest.trains else Session
-        return kind(build(self.files, self.manifest, self._cycles(invocations)), self.manifest, self._prepare)
+        return kind(build(self._needed, self.manifest, self._cycles(invocations)), self.manifest, self._prepare)
 
     def _cycles(self, invocations: int | None) -> float:
         """Of all tasks in a run. Infinite if that is unknown, or if the kernels need every check of a full build."""
@@ -90,7 +95,7 @@ class Project:
     def _preparation(self) -> "ModuleOp":
         from dfc.runtime.preparation import read_preparation
 
-        return read_preparation(self.files.get(PREPARE), self.manifest)
+        return read_preparation(self._needed.get(PREPARE), self.manifest)
 
     def _prepare(self, params: Mapping[str, Array]) -> Mapping[str, Array]:
         from dfc.interpreter import Interpreter

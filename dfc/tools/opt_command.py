@@ -69,7 +69,7 @@ def _process(module: ModuleOp, passes: Sequence[ModulePass], options: argparse.N
         return _text(module, options)
     from dfc.lowering import lower
 
-    files = lower(model or module, None, views=False)
+    files = lower(model or module, None).files
     if options.target == "report":
         return files["report.json"].decode()
     sources = (path for path in files if path.startswith("src/") and not path.endswith(".inc"))

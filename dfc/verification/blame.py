@@ -108,5 +108,5 @@ def _probe(reference: ModuleOp, value: SSAValue, suspect: Suspect, run: Run, tol
     module.body.block.add_op(la.OutputOp("probe", copies[value]))
     expected = run(module)
     pipelines.run(module, suspect.passes)
-    found = run(Project(lower(module, None, views=False)) if suspect.stage == EMITTED else module)
+    found = run(Project(lower(module, None).files) if suspect.stage == EMITTED else module)
     return first_difference(found, expected, tolerance)

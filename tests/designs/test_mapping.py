@@ -72,7 +72,7 @@ def test_each_goal_wins_on_its_own_measure(target, resource):
         ([16, 128, 16], {"target": "hls", "max_dsp": 12, "max_interval": 100}, r"--max-interval 100; the nearest"),
         ([16, 128, 16], {"target": "hls", "max_dsp": 2}, r"--max-dsp 2; the nearest.* dsp 3,"),
         ([200, 200], {"target": "aie", "max_tiles": 2}, r"160,800 bytes.*2 tiles.*65,536"),
-        ([2000, 2000], {"target": "aie"}, r"16,008,000 bytes.*400 tiles"),
+        ([2000, 2000], {"target": "aie"}, r"at least 16,000,000 bytes.*400 tiles"),
         ([1000, 1000], {"target": "hls", "device": "xc7z020"}, r"4,004,000 bytes.*xc7z020"),
     ],
 )

@@ -110,7 +110,7 @@ def test_hls_transforms_a_sample_in_each_cycle_with_one_butterfly_a_stage(tmp_pa
     assert design.report["resources"]["dsp"] <= 8 * (4 * 3 + 6 * 2)
 
 
-@pytest.mark.parametrize("target", ["aie", "hls"])
-def test_a_transform_that_cannot_fit_is_refused_with_its_size(tmp_path, target):
-    with pytest.raises(dfc.FitError, match=r"design.dfc:2.*1,048,576 points needs at least 25,165,824 bytes"):
+@pytest.mark.parametrize(("target", "needed"), [("aie", "27,962,026"), ("hls", "25,165,824")])
+def test_a_transform_that_cannot_fit_is_refused_with_its_size(tmp_path, target, needed):
+    with pytest.raises(dfc.FitError, match=rf"design.dfc:2.*1,048,576 points needs at least {needed} bytes"):
         compiled(tmp_path, "input x: c64[1048576]\noutput y = fft(x)", target=target)

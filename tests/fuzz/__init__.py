@@ -36,6 +36,7 @@ def check(family, seed, folder=None):
         case: Case = FAMILIES[family](seed, folder or scratch)
         _compare("the interpreter", interpret(dfc.load(case.source, **case.reading), case.inputs, case.params), case)
         design = dfc.compile(case.source, target=target, **case.reading, **case.options, **random_options(seed, target))
+        assert "report.html" in design.files  # which makes the page and the files for a board
     assert all(np.isfinite(values).all() for values in case.expected.values()), "the oracle overflowed"
     _compare("the emitted code", design.run(case.inputs, case.params), case)
     if case.spoiled:

@@ -10,9 +10,10 @@ from dfc.lowering.aie.graph import GraphPrinter, members
 from dfc.lowering.aie.kernel import KernelPrinter
 from dfc.lowering.aie.spelling import Spelling
 from dfc.lowering.aie.training import TrainingKernel
-from dfc.lowering.c_printer import initialiser, render
+from dfc.lowering.c_printer import render
 from dfc.lowering.edge import Edge
 from dfc.lowering.samples import Samples, as_text
+from dfc.lowering.weights import initialiser
 from dfc.support.names import Names
 from dfc.support.training import Mode
 

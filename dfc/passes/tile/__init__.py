@@ -60,7 +60,7 @@ class TilePass(ModulePass):
             search = Search(module, target)
             best = search.best()
             model = best.model
-            tiled = model.module if self.finish else search.tiled(best.candidate)
+            tiled = model.module if self.finish else search.tiled(best.graph, best.candidate)
             replace_body(module, tiled.body.detach_block(0))
             if not self.finish:
                 return None

@@ -4,14 +4,13 @@ from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from dfc.analysis.design import DesignModel
 from dfc.dialects import host, stream
 from dfc.dialects.common import ints
 from dfc.dialects.locations import describe
 from dfc.hardware.target import DEVICES, Target, options_of_platform
-from dfc.passes.place import place_design
 from dfc.passes.size_fifos import size_design
 from dfc.passes.tile.ranking import excesses, refusal
+from dfc.passes.tile.search import placed
 from dfc.passes.vectorize import vectorize
 from dfc.support.arrays import ceil_div
 from dfc.support.errors import DfcError, SourceError
@@ -50,7 +49,6 @@ def adopt(module: ModuleOp, target: Target) -> None:
     if target.max_tiles or target.max_interval:
         trial = module.clone()
         vectorize(trial)
-        place_design(trial)
-        size_design(model := DesignModel(trial))
+        size_design(model := placed(trial))
         if excesses(figures := model.figures(), target):
             raise refusal(figures, target)

@@ -9,7 +9,7 @@ from dfc.analysis.windows import frame_of
 from dfc.dialects.vitis import PORT_BITS
 from dfc.hardware.devices import LANES
 from dfc.passes.tile.scans import Scan
-from dfc.passes.vectorize.hls.stage import loop_order
+from dfc.passes.vectorize.hls.steps import loop_order
 from dfc.support.arrays import PAD, Array, ceil_div, distinct, in_rows, next_power_of_two, widened
 
 Uses = Sequence[tuple[Compute | None, Array]]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from dfc.analysis.design import DesignModel, Figures
+from dfc.analysis.graph import Graph
 from dfc.hardware.target import Target
 from dfc.passes.tile.plan import Candidate
 from dfc.support.errors import FitError
@@ -20,6 +21,7 @@ _LUCK = 0.88
 
 @dataclass(frozen=True)
 class Trial:
+    graph: Graph
     candidate: Candidate
     figures: Figures
     model: DesignModel

@@ -34,7 +34,8 @@ _SURELY_FITS = 300
 _ENTRY_BYTES = 640
 """What the entry points of a design that trains will add for each array."""
 _VECTORS_KEPT = 4
-_LONGEST_UNROLLED_TRANSFER = 16
+_UNROLLED_ROWS, _MANY_ROWS = 16, 64
+"""A transfer of up to so many rows is straight-line code; of half as many, in a task that moves many rows in all."""
 
 
 def vectorize_task(task: stream.TaskOp, graph: Graph, kind: "type[CoreTask]", trains: bool = False) -> None:
@@ -57,6 +58,8 @@ class CoreTask:
         ]
         self._in_place = self._results_sent_in_place()
         self._updates, self._joins = updates_in_place(graph), Joins(graph)
+        rows = sum(len(statement.rows) for statement in self._statements if isinstance(statement, Transfer))
+        self._unrolled_rows = min(longest, _UNROLLED_ROWS // 2 if rows > _MANY_ROWS else _UNROLLED_ROWS)
         self._worked = False
 
     def build(self) -> Block:
@@ -217,7 +220,7 @@ class CoreTask:
     def _mover(self, rows: Array) -> Nest:
         require_rows(rows)
         compute = Compute("copy", rows.shape, 2, [read(rows)], [], self.core.location, (1, LANES))
-        return Nest(self.core, compute, min(self.longest, _LONGEST_UNROLLED_TRANSFER))
+        return Nest(self.core, compute, self._unrolled_rows)
 
     def _copy(self, rows: Array, start: np.int64) -> None:
         nest = self._mover(rows)
@@ -256,7 +259,7 @@ class CoreTask:
                 core.add(stream.WriteOp(onward, value))
 
         self._separate()
-        if len(rows) > min(self.longest, _LONGEST_UNROLLED_TRANSFER):
+        if len(rows) > self._unrolled_rows:
             core.loop(len(rows), lambda n, _: take((n, first)))
         else:
             for n in range(len(rows)):

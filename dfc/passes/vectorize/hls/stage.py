@@ -20,7 +20,6 @@ from dfc.passes.vectorize.hls.integers import IntegerOperators, constant_factor,
 from dfc.passes.vectorize.hls.math import Interleaving, expand
 from dfc.passes.vectorize.hls.operands import ProcessBuilder
 from dfc.passes.vectorize.hls.steps import Steps, enclosed
-from dfc.passes.vectorize.hls.steps import loop_order as loop_order
 from dfc.support.arrays import Array, Shape, numbered
 from dfc.support.integers import Range
 
