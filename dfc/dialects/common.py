@@ -51,8 +51,13 @@ def int_of(attribute: Int | None, default: int = 0) -> int:
     return default if attribute is None else attribute.value.data
 
 
+@lru_cache(4096)
+def _unpacked(content: bytes) -> Shape:
+    return tuple(np.frombuffer(content, "<i8").tolist())
+
+
 def ints_of(attribute: Ints | None) -> Shape:
-    return () if attribute is None else tuple(attribute.get_values())
+    return () if attribute is None else _unpacked(attribute.data.data)
 
 
 def tensor(shape: Sequence[int], dtype: DTypeLike = F32) -> TensorType:

@@ -39,13 +39,17 @@ class Kinds:
         models = {task.label: task for task in tasks if task.like is None}
         self.models = {task: task if task.like is None else models[task.like] for task in tasks}
         self.accesses, self.arrays = cache(first_accesses), cache(_arrays)
+        self._holdings: dict[stream.TaskOp, list[SSAValue]] = {}
 
     def counterparts(self, task: stream.TaskOp) -> dict[SSAValue, SSAValue]:
         """For each array and channel of the task's model, the task's own."""
-        return dict(zip(self._holdings(self.models[task]), self._holdings(task), strict=True))
+        return dict(zip(self._held_by(self.models[task]), self._held_by(task), strict=True))
 
-    def _holdings(self, task: stream.TaskOp) -> list[SSAValue]:
-        return [array.result for array in self.arrays(task)] + [access.operands[0] for access in self.accesses(task)]
+    def _held_by(self, task: stream.TaskOp) -> list[SSAValue]:
+        if task not in self._holdings:
+            channels = [access.operands[0] for access in self.accesses(task)]
+            self._holdings[task] = [*(array.result for array in self.arrays(task)), *channels]
+        return self._holdings[task]
 
 
 def check_kinds(module: ModuleOp) -> Kinds:

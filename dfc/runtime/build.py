@@ -29,6 +29,8 @@ _GRAPH_FLAGS = ["-O0", "-fno-exceptions"]
 _QUICK_FLAGS = ["-O0", "-fno-exceptions", "-DDFC_QUICK_BUILD"]
 _QUICK_FROM_BYTES, _CYCLES_FOR_A_BYTE = 8_000, 2_000
 """A quick build of less source saves next to nothing, and a run of more cycles would lose what it saves."""
+_PROCESS_FLAGS = ["-fpeel-loops"]
+"""Lane numbers in short loops become constants, which makes HLS code up to half again as fast."""
 _RUNTIME_FLAGS = ["-O1", "-fno-exceptions"]
 _KEPT = 200
 _ERROR_LINES = 12
@@ -83,7 +85,7 @@ def _units(manifest: Manifest, kernels: Sequence[str], quick: bool) -> list[_Uni
     library = _including(f"dfc/{path.name}" for path in runtime_sources(manifest.target))
     runtime = _Unit("runtime.cpp", library, _RUNTIME_FLAGS, shared=True)
     if manifest.target == "hls":
-        return [_Unit("harness.cpp", _harness(manifest)), runtime]
+        return [_Unit("harness.cpp", _harness(manifest), _PROCESS_FLAGS), runtime]
     code = _Unit("kernels.cpp", _including(kernels), _QUICK_FLAGS if quick else _KERNEL_FLAGS)
     return [_Unit("harness.cpp", _harness(manifest), _GRAPH_FLAGS), code, runtime]
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 @contextmanager
 def collecting_rarely() -> Generator[None]:
     (threshold, *older), modules = gc.get_threshold(), len(sys.modules)
-    gc.set_threshold(threshold and max(threshold, 200_000), *older)
+    gc.set_threshold(threshold and max(threshold, 500_000), *older)
     try:
         yield
     finally:

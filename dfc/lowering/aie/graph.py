@@ -1,6 +1,8 @@
 """The constructor of the ADF graph: statements for its kernels and nets, and tables of their locations."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from textwrap import wrap
 
 from dfc.analysis.design import DesignModel
 from dfc.analysis.links import port_bits
@@ -18,7 +20,8 @@ from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
 from dfc.support.names import Names, inert
 
-_INDENT = 8
+_INDENT, _WIDTH = 8, 112
+_WORTH_A_LOOP = 4
 
 
 def members(printer: KernelPrinter) -> list[KernelArray]:
@@ -47,6 +50,7 @@ class GraphPrinter:
         self._edge, self._names = edge, Names(*(op.label.data for op in (*model.tasks, *model.channels)))
         self._tables: dict[tuple[str, bytes], str] = {}
         """The constants declared so far, which any number of kernels may be given."""
+        self._reader = self._names.claim("reader")
         self._source: str | None = None
         self._windows = Spelling(model.target.release).windows
         self._ends: dict[tuple[stream.ChannelOp, stream.TaskOp | None], str] = {}
@@ -109,24 +113,37 @@ class GraphPrinter:
 
     def _net(self, channel: stream.ChannelOp) -> None:
         name, kind, lines, writer = channel.label.data, channel.kind.data, self.lines, channel.writer
-        if writer is None or None in channel.readers:
+        readers = channel.readers
+        if writer is None or None in readers:
             plio, end = ("input", "out") if writer is None else ("output", "in")
             lines.append(f'{name} = {plio}_plio::create("{name}", plio_{port_bits(channel)}_bits, "data/{name}.txt");')
             lines.append(f"location<PLIO>({name}) = shim({int_of(channel.column)});")
             self._ends[channel, None] = f"{name}.{end}[0]"
         fifos, buffers = iter(ints_of(channel.fifos)), self._buffers[channel]
         size = next((byte_size(acquire.result) for acquire in buffers.values()), 0)
-        for reader, depth in zip(channel.readers, ints_of(channel.depths), strict=True):
-            ends = f"{self._ends[channel, writer]}, {self._ends[channel, reader]}"
-            if buffers and self._windows:
-                ports = (f"async({self._ends[channel, e]})" if e else self._ends[channel, e] for e in (writer, reader))
-                lines.append(f"connect<window<{size}>>({', '.join(ports)});")
-                continue
-            if kind != "stream" or not depth:
-                lines.append(f"connect<{'' if kind == 'buffer' else kind}>({ends});")
-                continue
-            net = self._names.numbered("net")
-            lines += [f"connect<stream> {net}({ends});", f"fifo_depth({net}) = {depth * LANES};"]
-            if in_memory(depth):
-                place = f"{next(fifos)}, {next(fifos)}, 0x{next(fifos):04x}"
-                lines.append(f"location<fifo>({net}) = dma_fifo(aie_tile, {place}, {depth * LANES});")
+        windows = bool(buffers) and self._windows
+        connect = f"connect<{f'window<{size}>' if windows else '' if kind == 'buffer' else kind}>"
+
+        def port(text: str, end: stream.TaskOp | None) -> str:
+            return f"async({text})" if windows and end else text
+
+        source, plain = port(self._ends[channel, writer], writer), defaultdict[str, list[stream.TaskOp]](list)
+        for reader, depth in zip(readers, ints_of(channel.depths), strict=True):
+            end = self._ends[channel, reader]
+            if kind == "stream" and depth:
+                net = self._names.numbered("net")
+                lines += [f"{connect} {net}({source}, {end});", f"fifo_depth({net}) = {depth * LANES};"]
+                if in_memory(depth):
+                    place = f"{next(fifos)}, {next(fifos)}, 0x{next(fifos):04x}"
+                    lines.append(f"location<fifo>({net}) = dma_fifo(aie_tile, {place}, {depth * LANES});")
+            elif reader is None:
+                lines.append(f"{connect}({source}, {end});")
+            else:
+                plain[end.partition(".")[2]].append(reader)
+        for end, tasks in plain.items():
+            if len(tasks) < _WORTH_A_LOOP:
+                lines += [f"{connect}({source}, {port(f'{task.label.data}.{end}', task)});" for task in tasks]
+            else:
+                listed = ", ".join(f"&{task.label.data}" for task in tasks)
+                lines += wrap(f"for (kernel* {self._reader} : {{{listed}}}) {{", _WIDTH, subsequent_indent=" " * 8)
+                lines += [f"    {connect}({source}, {port(f'{self._reader}->{end}', tasks[0])});", "}"]

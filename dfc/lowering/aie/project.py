@@ -5,7 +5,6 @@ from typing import Any
 from dfc.analysis.design import DesignModel
 from dfc.analysis.links import port_bits
 from dfc.dialects import stream
-from dfc.dialects.kinds import Kinds
 from dfc.lowering.aie.graph import GraphPrinter, members
 from dfc.lowering.aie.kernel import KernelPrinter
 from dfc.lowering.aie.spelling import Spelling
@@ -40,7 +39,7 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
                 text = render(f"aie/kernel.{suffix}", name=name, signature=signature, arrays=arrays, body=body)
                 files[f"src/kernels/{name}.{suffix}"] = text
         kernels[task] = classes[key], printer
-    kinds = Kinds(model.module)
+    kinds = model.kinds
     kernels = {
         task: (kernels[original][0], kernels[original][1].rebound(kinds.counterparts(task)))
         for task, original in kinds.models.items()
