@@ -127,6 +127,22 @@ def test_an_input_that_two_operands_share_is_never_sent_twice(tmp_path):
     assert find_bulk(read_graph(module.body.block)) is None
 
 
+@pytest.mark.parametrize(
+    ("factor", "pads"),
+    [("log(b)", False), ("1 / b", False), ("sqrt(b - s)", False), ("exp(100 - b)", False), ("exp(b) / s + b", True)],
+)
+def test_zeros_pad_a_product_only_if_its_other_factor_stays_finite(tmp_path, factor, pads):
+    module = dfc.load(source(tmp_path, {"a": (4099,), "b": (4099,), "s": ()}, f"output y = dot(a, {factor})"))
+    pipelines.run(module, pipelines.named("dfc-prepare"))
+    assert find_bulk(read_graph(module.body.block)).pads == pads
+
+
+def test_a_weighted_sum_of_logarithms_has_no_padding_in_it(tmp_path):
+    path = source(tmp_path, {"a": (4099,), "b": (4099,)}, "output y = dot(a, log(b * b))")
+    design = dfc.compile(path, target="aie", goal="throughput", max_tiles=2)
+    check(design.run, {"a": (4099,), "b": (4099,)}, lambda a, b: {"y": a @ np.log(b * b)})
+
+
 def test_integer_sums_stay_off_the_cascade(tmp_path):
     (tmp_path / "dot.mlir").write_text("""
         %x = la.input "x" : tensor<16x1500xi32>

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from dfc.dialects.common import DType
 from dfc.dialects.functions import FUNCTIONS, REDUCTIONS
 from dfc.passes.fuse.liveness import prune
 from dfc.passes.fuse.merge import merge
-from dfc.support.arrays import PAD, Array, Shape, narrowed
+from dfc.support.arrays import LARGEST_FLOAT, PAD, Array, Shape, narrowed
 
 _SMALLEST = 4096
 """Iterations. Smaller nests gain nothing from buffers."""
 _MOST_NESTS, _LARGEST_TAIL = 16, 64
 _EXACT = ("add", "sub", "mul", "neg", "abs", "min", "max", "to_float")
+_UNBOUNDED = ("div", "sqrt", "exp", "log")
+"""A finite last operand can make these infinite or NaN."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,23 +208,44 @@ def _results(graph: Graph, nests: Sequence[Compute]) -> list[tuple[Compute, Arra
     return [(nest, output) for nest, output in results if any(np.isin(port, output).any() for port in ports)]
 
 
+class _Padded(NamedTuple):
+    """An expression where the operands that vary along the last loop are zero."""
+
+    value: Array | None = None
+    """If that is known exactly."""
+    affected: bool = False
+    finite: bool = True
+    """Whether the zeros cannot make it infinite or NaN, as they would a logarithm."""
+
+
+def _padded(expr: Expr, args: Sequence[_Padded]) -> _Padded:
+    if expr.op == "literal":
+        return _Padded(np.asarray(expr.value))
+    values, affected = [arg.value for arg in args], any(arg.affected for arg in args)
+    if not all(arg.finite for arg in args):
+        return _Padded(None, affected, False)
+    if expr.op == "mul" and 0 in values:
+        return _Padded(np.zeros(()), affected)
+    if expr.op in (*_EXACT, *_UNBOUNDED) and all(value is not None for value in values):
+        with np.errstate(all="ignore"):
+            value = FUNCTIONS[expr.op].evaluate(*values)
+        return _Padded(value if expr.op in _EXACT else None, affected, bool(abs(value) <= LARGEST_FLOAT))
+    return _Padded(None, affected, expr.op not in _UNBOUNDED or not args[-1].affected)
+
+
 def _pads(nests: Sequence[Compute]) -> bool:
     """Whether each term is its reduction's identity where the operands that vary along the last loop are zero."""
-    made: dict[tuple[Shape, bytes], Array | None] = {}
+    made: dict[tuple[Shape, bytes], _Padded] = {}
     for nest in nests:
-        known: dict[Expr, Array | None] = {}
+        known: dict[Expr, _Padded] = {}
         for expr in walk(nest.exprs):
             args = [known[arg] for arg in expr.args]
-            if expr.reduces and args[0] != REDUCTIONS[expr.op].identity:
+            if expr.reduces and args[0].value != REDUCTIONS[expr.op].identity:
                 return False
             if expr.op == "read":
-                known[expr] = made.get(key(expr.table), np.zeros(()) if expr.table.shape[-1] > 1 else None)
-            elif expr.op == "literal" or (expr.op == "mul" and 0 in args):
-                known[expr] = np.asarray(expr.value)
-            elif expr.op in _EXACT and all(arg is not None for arg in args):
-                with np.errstate(all="ignore"):
-                    known[expr] = FUNCTIONS[expr.op].evaluate(*args)
+                operand = _Padded(np.zeros(()), affected=True) if expr.table.shape[-1] > 1 else _Padded()
+                known[expr] = made.get(key(expr.table), operand)
             else:
-                known[expr] = None
+                known[expr] = _padded(expr, args)
         made |= {key(output): known[expr] for output, expr in zip(nest.outputs, nest.exprs, strict=True)}
     return True
