@@ -32,6 +32,10 @@ _MIXED_SAMPLE_TRIPS = 1024
 """The same for run-time loops of unequal trips, all cut in proportion. The longest still outlasts any left whole."""
 
 
+class ProgramTooLong(FitError):
+    """A kernel exceeds the program memory of its core."""
+
+
 @dataclass(frozen=True)
 class Figures:
     latency: int
@@ -118,7 +122,7 @@ class DesignModel:
         core = self._cores.time(task, body, trips)
         if core.program_bytes > PROGRAM_BYTES:
             size = f"about {core.program_bytes:,} bytes of program memory"
-            raise FitError(f"task {task.label.data} needs {size}; a core has {PROGRAM_BYTES:,}")
+            raise ProgramTooLong(f"task {task.label.data} needs {size}; a core has {PROGRAM_BYTES:,}")
         if self.trains and not self._batch:  # one call runs a whole batch
             return replace(core.trace, cycles=core.trace.cycles - aie_core.CALL_CYCLES + aie_core.BRANCH_CYCLES)
         locks = sum(map(locks_of, reloadable_arrays(task)))

@@ -23,7 +23,7 @@ STREAM_BEAT_CYCLES = LANES
 
 _REGISTERS = 8 - 2  # two take loads
 _SLOTS = {"load": 2, "move": 2}
-_BUNDLE_BYTES, _NOP_BYTES, _RUNTIME_BYTES = 16, 4, 2048
+BUNDLE_BYTES, _NOP_BYTES, _RUNTIME_BYTES = 16, 4, 2048
 
 
 @dataclass(frozen=True)
@@ -226,7 +226,7 @@ class _Timeline:
         busy = len(
             {self._issue[op] + n for op in ops if self._needed(op) for n in range(_INSTRUCTIONS[op.kind].cycles)}
         )
-        self.program_bytes += _BUNDLE_BYTES * (busy + 2 * spills) + _NOP_BYTES * max(self._end - before - busy, 0)
+        self.program_bytes += BUNDLE_BYTES * (busy + 2 * spills) + _NOP_BYTES * max(self._end - before - busy, 0)
 
     def _pipelined(self, loop: Loop) -> None:
         ops, start = [op for op in loop.body if isinstance(op, Op)], self._floor
@@ -246,7 +246,7 @@ class _Timeline:
         load.update(load=spills, store=spills)
         interval = max(interval, _bound(load))
         depth = self._end - start
-        self.program_bytes += _BUNDLE_BYTES * (
+        self.program_bytes += BUNDLE_BYTES * (
             interval + min(2 * max(depth - interval, 0), interval * ceil(depth / interval))
         )
         self._events.append(Trace(interval, first.events).repeated(loop.trips).events)
@@ -270,7 +270,7 @@ class _Timeline:
     def _rolled(self, loop: Loop) -> None:
         inner = _Timeline()
         inner.run(loop.body)
-        self.program_bytes += inner.program_bytes + _BUNDLE_BYTES * 2
+        self.program_bytes += inner.program_bytes + BUNDLE_BYTES * 2
         self.spills = max(self.spills, inner.spills)
         carried = [recurrence for recurrence in loop.recurrences if recurrence.source in inner._issue]
         ready = [inner._issue[each.source] + _carry_latency(each, operations(loop.body)) for each in carried]

@@ -124,3 +124,19 @@ def test_run_time_parameters_spill_when_a_tile_runs_out_of_locks():
     design = dfc.compile(module, target="aie", reloadable=True)
     assert len(design.manifest.slots) == 20
     check(design, function, 8)
+
+
+def test_a_chain_of_functions_too_long_for_one_core_is_cut(tmp_path):
+    np.save(tmp_path / "w.npy", w := np.random.default_rng(0).standard_normal((8, 16), np.float32))
+    steps = "".join(f"v{n + 1} = tanh(v{n} + 1) * v0\n" for n in range(20))
+    (path := tmp_path / "chain.dfc").write_text(
+        f'input x: f32[8]\nv0 = x @ load("w.npy") / 9\n{steps}output y = v20\noutput z = v2'
+    )
+    x = np.random.default_rng(1).standard_normal((3, 8), np.float32)
+    values = [x @ w / 9]
+    for _ in range(20):
+        values.append(np.tanh(values[-1] + 1) * values[0])
+    design = dfc.compile(path, target="aie", goal="area")
+    found = design.run({"x": x})
+    assert design.report["resources"]["cores"] > 1
+    np.testing.assert_allclose(np.r_[found["y"], found["z"]], np.r_[values[20], values[2]], atol=2e-5)

@@ -38,6 +38,8 @@ def check(family, seed, folder=None):
         design = dfc.compile(case.source, target=target, **case.reading, **case.options, **random_options(seed, target))
         assert "report.html" in design.files  # which makes the page and the files for a board
     assert all(np.isfinite(values).all() for values in case.expected.values()), "the oracle overflowed"
+    if seed % 4 == 0:
+        design.start().close()  # a short run takes the full build if there is one
     _compare("the emitted code", design.run(case.inputs, case.params), case)
     if case.spoiled:
         _compare("beside a NaN, the emitted code", design.run(case.spoiled.inputs, case.params), case.spoiled)

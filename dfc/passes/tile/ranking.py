@@ -1,7 +1,7 @@
 """Which of several designs is best for a target, and which candidate is worth timing next."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from dfc.analysis.design import DesignModel, Figures
@@ -17,6 +17,11 @@ _NEAR = 1.05
 _MOST_CORRECTION = 1.25
 _LUCK = 0.88
 """How much faster than expected a candidate may turn out."""
+_HOPELESS = 2
+
+
+class FarTooLarge(FitError):
+    """The nearest design passes the area that it may take by more than any estimate errs."""
 
 
 @dataclass(frozen=True)
@@ -100,10 +105,13 @@ def overshoot(figures: Figures, target: Target) -> float:
 
 def refusal(nearest: Figures, target: Target) -> FitError:
     flags = {"interval": target.max_interval, "tiles": target.max_tiles, "dsp": target.max_dsp}
-    limits = [
-        f"--max-{name} {limit}" if flags.get(name) == limit else f"the {limit:,} {name} that the {target.device} allows"
-        for name, (_, limit) in excesses(nearest, target).items()
-    ]
+    passed = {name: limit for name, (_, limit) in excesses(nearest, target).items()}
+    limits = [f"--max-{name} {limit}" for name, limit in passed.items() if flags.get(name) == limit]
+    if own := [f"{limit:,} {name}" for name, limit in passed.items() if flags.get(name) != limit]:
+        limits.append(f"the {', '.join(own)} that the {target.device} allows")
     used = ", ".join(f"{name} {nearest.resources[name]:,}" for name in target.capacity if nearest.resources[name])
     found = f"latency {nearest.latency:,}, interval {nearest.interval:,}, {used}"
-    return FitError(f"no design meets {' and '.join(limits)}; the nearest found has {found} (modelled)")
+    too_large = overshoot(replace(nearest, interval=0), target) > _HOPELESS
+    return (FarTooLarge if too_large else FitError)(
+        f"no design meets {' and '.join(limits)}; the nearest found has {found} (modelled)"
+    )

@@ -22,7 +22,7 @@ from dfc.passes.size_fifos import size_design
 from dfc.passes.tile.floors import floors, weight_bytes
 from dfc.passes.tile.network import write_network
 from dfc.passes.tile.plan import Candidate
-from dfc.passes.tile.ranking import Trial, area, choose, excesses, next_candidate, overshoot, refusal
+from dfc.passes.tile.ranking import FarTooLarge, Trial, area, choose, excesses, next_candidate, overshoot, refusal
 from dfc.passes.tile.room import BRAM18_BYTES, room
 from dfc.passes.vectorize import vectorize
 from dfc.passes.writer import write_graph
@@ -83,8 +83,12 @@ class Search:
         target, strategy = self.target, self._strategy()
         try:
             return strategy(self, target)
-        except FitError:
-            if target.max_interval is None or target.max_interval < self.least_interval:
+        except FitError as error:
+            if (
+                isinstance(error, FarTooLarge)
+                or target.max_interval is None
+                or target.max_interval < self.least_interval
+            ):
                 raise
             for goal in ("throughput", "latency"):
                 with suppress(FitError):

@@ -103,6 +103,15 @@ def describe(graph: Graph, nests: Sequence[Compute]) -> list[Work]:
     return [_describe(graph, _with_lanes(graph, nest, made), made) for nest in nests]
 
 
+def tail_latency(exprs: Sequence[Expr]) -> int:
+    """The cycles of the longest chain of instructions, apart from a reduction's own."""
+    depth: dict[Expr, int] = {}
+    for expr in walk(exprs):
+        own = 0 if not expr.args or expr.reduces else 2 if expr.op in ("add", "sub", "min", "max") else FILL + 1
+        depth[expr] = own + max((depth[arg] for arg in expr.args), default=0)
+    return max(depth.values())
+
+
 def _describe(graph: Graph, nest: Compute, made: Locator[int]) -> Work:
     trips = [ceil_div(extent, factor) for extent, factor in zip(nest.extents, nest.unroll, strict=True)]
     weights = max((table for table in nest.reads if graph.elements.is_fixed(table)), key=np.size, default=None)
@@ -115,10 +124,7 @@ def _describe(graph: Graph, nest: Compute, made: Locator[int]) -> Work:
     cut = max(range(nest.rank, len(trips)), key=nest.extents.__getitem__, default=split)
     cuts = ceil_div(nest.extents[cut], LANES if cut == len(trips) - 1 else 1) if cut >= nest.rank else 1
     exprs = expand(nest.exprs)
-    total, depth = next((expr for expr in walk(exprs) if expr.reduces), None), dict[Expr, int]()
-    for expr in walk(exprs):
-        own = 0 if not expr.args or expr.reduces else 2 if expr.op in ("add", "sub", "min", "max") else FILL + 1
-        depth[expr] = own + max((depth[arg] for arg in expr.args), default=0)
+    total = next((expr for expr in walk(exprs) if expr.reduces), None)
 
     def operand(table: Array) -> Operand:
         fixed = graph.elements.is_fixed(table)
@@ -142,7 +148,7 @@ def _describe(graph: Graph, nest: Compute, made: Locator[int]) -> Work:
         steps,
         max(term, bool(total)),
         tail,
-        max(depth.values()),
+        tail_latency(exprs),
         operands,
     )
 

@@ -3,12 +3,14 @@
 from contextlib import suppress
 from itertools import product
 
+from dfc.analysis.design import ProgramTooLong
 from dfc.analysis.graph import Graph
 from dfc.hardware.devices import CORE_STREAMS
 from dfc.hardware.target import Target
 from dfc.passes.tile.aie.blocks import block_candidates
 from dfc.passes.tile.aie.blocks.bulk import may_have_bulk
 from dfc.passes.tile.aie.image_mapping import has_images, image_candidates
+from dfc.passes.tile.aie.long_nests import cut_long_nests
 from dfc.passes.tile.aie.mapping import aie_candidates
 from dfc.passes.tile.aie.pipelines import has_stages, pipeline_candidates, suits_grids
 from dfc.passes.tile.aie.training import training_candidates
@@ -41,13 +43,13 @@ def best_design(search: Search, target: Target) -> Trial:
 
 
 def _on_grids(search: Search, target: Target, graph: Graph) -> Trial:
-    """If the tasks cannot be wired together, tries again with each nest apart, and then with loops unrolled."""
+    """If a core would need too many ports or too much code, tries each nest apart, and then with loops unrolled."""
     _, *retries = product(search.unrollings, (False, True))
     apart = False
     while True:
         try:
             return search.best_of(target, graph, _candidates(search, target, graph, apart))
-        except Tangle:
+        except (Tangle, ProgramTooLong):
             if not retries:
                 raise
             unrolled, apart = retries.pop(0)
@@ -60,6 +62,7 @@ def _candidates(search: Search, target: Target, graph: Graph, apart: bool) -> li
         return training_candidates(graph, target)
     blocks = block_candidates(search.graph(), target) if may_have_bulk(graph) and not apart else []
     if apart:
+        cut_long_nests(graph)
         normalise(graph, forks=True)  # so that the copies at the edges are limited too
         limit_sources(graph, CORE_STREAMS)
     units = normalise(graph, forks=True)
