@@ -1,9 +1,8 @@
 """The C++ that both targets share: indentation, names, indices, loops and literals."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import contextmanager
 from functools import cache
-from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -36,13 +35,23 @@ def _templates() -> "Environment":
 
 
 def render(template: str, **values: object) -> str:
-    return _templates().get_template(f"{template}.j2").render(call=call, **values)
+    return _templates().get_template(f"{template}.j2").render(call=call, listed=listed, **values)
 
 
-def call(function: str, arguments: Sequence[str], indent: int = 4) -> str:
-    """A statement, on as many lines as it needs."""
-    text, margin = f"{function}({', '.join(arguments)});", " " * indent
-    return fill(text, _LINE, initial_indent=margin, subsequent_indent=f"{margin}    ", break_long_words=False)
+def listed(head: str, items: Iterable[str], tail: str, indent: int = 0) -> str:
+    """Items between commas, on as many lines as they need."""
+    *words, last = list(items) or [""]
+    lines = [" " * indent + head]
+    for n, word in enumerate([*(f"{word}," for word in words), last + tail]):
+        if len(lines[-1]) + len(word) >= _LINE:
+            lines.append(" " * (indent + 4) + word)
+        else:
+            lines[-1] += " " * bool(n) + word
+    return "\n".join(lines)
+
+
+def call(function: str, arguments: Iterable[str], indent: int = 4) -> str:
+    return listed(f"{function}(", arguments, ");", indent)
 
 
 def literals(values: Array) -> list[str]:

@@ -11,7 +11,7 @@ import dfc
 from dfc.runtime import build
 
 GRAPH, KERNELS = "src/graph.h", "src/kernels/*.cc"
-BODY = r"(::run\(.*\{\n)"
+BODY = r"(::run\([^{]*\{\n)"
 
 
 def run(folder):

@@ -1,8 +1,7 @@
 """The constructor of the ADF graph: statements for its kernels and nets, and tables of their locations."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from textwrap import wrap
+from collections.abc import Iterable, Mapping, Sequence
 
 from dfc.analysis.design import DesignModel
 from dfc.analysis.links import port_bits
@@ -14,13 +13,14 @@ from dfc.dialects.locations import describe, origin
 from dfc.hardware.devices import LANES, VECTOR_BYTES
 from dfc.lowering.aie.kernel import KernelArray, KernelPrinter
 from dfc.lowering.aie.spelling import Spelling
-from dfc.lowering.c_printer import call
+from dfc.lowering.c_printer import listed
 from dfc.lowering.edge import Edge
 from dfc.support.arrays import Array
 from dfc.support.errors import SourceError
 from dfc.support.names import Names, inert
 
-_INDENT, _WIDTH = 8, 112
+_INDENT = 8
+"""Of the constructor's body, which the template adds."""
 _WORTH_A_LOOP = 4
 
 
@@ -31,6 +31,10 @@ def members(printer: KernelPrinter) -> list[KernelArray]:
 
 def _address(at: Sequence[int], further: int = 0) -> str:
     return f"address({at[0]}, {at[1]}, 0x{at[2] + further:04x})"
+
+
+def _listed(head: str, items: Iterable[str], tail: str) -> list[str]:
+    return [line[_INDENT:] for line in listed(head, items, tail, _INDENT).splitlines()]
 
 
 def _braced(at: Sequence[int]) -> str:
@@ -79,9 +83,7 @@ class GraphPrinter:
             lines += [""] * bool(lines) + [f"// {inert(source)}"] if source else [""]
         self._source = source
         arguments = [self._values(name, array) for array in members(printer)]
-        lines += [
-            line[_INDENT:] for line in call(f"{name} = kernel::create_object<{kind}>", arguments, _INDENT).splitlines()
-        ]
+        lines += _listed(f"{name} = kernel::create_object<{kind}>(", arguments, ");")
         lines.append(f'source({name}) = "kernels/{kind}.cc";')
         self._locate(
             "cores", task, *ints_of(task.at), int_of(stack.stack), int_of(stack.heap), _braced(ints_of(stack.at))
@@ -144,6 +146,5 @@ class GraphPrinter:
             if len(tasks) < _WORTH_A_LOOP:
                 lines += [f"{connect}({source}, {port(f'{task.label.data}.{end}', task)});" for task in tasks]
             else:
-                listed = ", ".join(f"&{task.label.data}" for task in tasks)
-                lines += wrap(f"for (kernel* {self._reader} : {{{listed}}}) {{", _WIDTH, subsequent_indent=" " * 8)
+                lines += _listed(f"for (kernel* {self._reader} : {{", (f"&{t.label.data}" for t in tasks), "}) {")
                 lines += [f"    {connect}({source}, {port(f'{self._reader}->{end}', tasks[0])});", "}"]

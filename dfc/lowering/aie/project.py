@@ -36,8 +36,15 @@ def project_files(model: DesignModel, edge: Edge, report: dict[str, Any], sample
         if key not in classes:
             name = classes[key] = names.claim(task.label.data.title().replace("_", ""))
             for suffix in ("h", "cc"):
-                text = render(f"aie/kernel.{suffix}", name=name, signature=signature, arrays=arrays, body=body)
-                files[f"src/kernels/{name}.{suffix}"] = text
+                files[f"src/kernels/{name}.{suffix}"] = render(
+                    f"aie/kernel.{suffix}",
+                    name=name,
+                    signature=signature,
+                    arrays=arrays,
+                    references=[f"{array.element} (&{array.name})[{array.words}]" for array in arrays],
+                    bindings=[f"{array.name}_({array.name})" for array in arrays],
+                    body=body,
+                )
         kernels[task] = classes[key], printer
     kinds = model.kinds
     kernels = {
