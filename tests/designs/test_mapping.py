@@ -6,6 +6,7 @@ import pytest
 import dfc
 from benchmarks.models import perceptron
 from benchmarks.random_programs import assert_close
+from dfc import pipelines
 from dfc.dialects.builder import Builder
 
 
@@ -140,3 +141,13 @@ def test_a_chain_of_functions_too_long_for_one_core_is_cut(tmp_path):
     found = design.run({"x": x})
     assert design.report["resources"]["cores"] > 1
     np.testing.assert_allclose(np.r_[found["y"], found["z"]], np.r_[values[20], values[2]], atol=2e-5)
+
+
+@pytest.mark.parametrize("target", ["aie", "hls"])
+def test_the_searchs_own_design_is_that_of_the_passes_one_by_one(target):
+    merged = dfc.load(perceptron([9, 24, 5])[0])
+    stepwise, passes = merged.clone(), pipelines.named(f"dfc-{target}")
+    assert pipelines.run(merged, passes) is not None
+    for step in passes:
+        pipelines.run(stepwise, [step])
+    assert str(merged) == str(stepwise)
