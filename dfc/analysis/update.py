@@ -36,6 +36,6 @@ def time_update(module: ModuleOp, operators: Operators) -> tuple[int, Resources]
             ):
                 resources -= array_cost(array.storage.data, shape_of(array.result)[0], lanes_of(array.result), True)
     for array in ops_in(module.body.block, kernel.ArrayOp):
-        for _ in range(array.loaded is not None and 1 + array.is_stored):  # a loop to load it, and one to read it back
-            resources += LOOP_CONTROL
+        if array.loaded is not None:  # a loop to load it, and one to read it back
+            resources += LOOP_CONTROL + LOOP_CONTROL if array.is_stored else LOOP_CONTROL
     return cycles, resources

@@ -20,7 +20,7 @@ _CORES_TRIED = 120
 _MOST_BOXES = 8
 
 
-def groups_of(netlist: Netlist) -> list[list[Core]]:
+def _groups(netlist: Netlist) -> list[list[Core]]:
     graph, numbers = rustworkx.PyGraph[Core, None](), {core: n for n, core in enumerate(netlist.cores)}
     graph.add_nodes_from(netlist.cores)
     edges = [(net.writer, reader) for net in netlist.nets for reader in net.readers]
@@ -71,7 +71,7 @@ def _boxed(grid: Grid, netlist: Netlist, group: Sequence[Core]) -> Floorplan:
 
 def stamp(grid: Grid, netlist: Netlist, order: Array) -> Floorplan:
     """Boxes go to the free tiles that come first in `order`. Raises FitError if the design does not suit this."""
-    groups = groups_of(netlist)
+    groups = _groups(netlist)
     forms = [_form(netlist, group) for group in groups]
     if max(map(len, groups)) > _LARGEST_GROUP or len(set(forms)) > _MOST_BOXES:
         raise FitError("the design is not made of a few kinds of small group")

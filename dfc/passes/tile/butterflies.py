@@ -3,11 +3,12 @@
 import numpy as np
 
 from dfc.analysis.elements import Locator
-from dfc.analysis.expression import retable
 from dfc.analysis.graph import Compute, Graph
+from dfc.passes.tile.loops import visit
 from dfc.support.arrays import Array, distinct
 
-_FEWEST_RESULTS = 4
+FEWEST_RESULTS = 4
+"""Of a butterfly: two complex numbers."""
 _NEVER = 1 << 30
 
 
@@ -18,15 +19,14 @@ def _operands(graph: Graph, nest: Compute) -> list[Array]:
 def is_butterfly(graph: Graph, nest: Compute) -> bool:
     """Whether it makes several results from several parts of one tensor."""
     tensors = [tensor.start for table in _operands(graph, nest) for tensor in graph.elements.tensors(table)]
-    return len(nest.outputs) >= _FEWEST_RESULTS and len({*tensors}) < len(tensors)
+    return len(nest.outputs) >= FEWEST_RESULTS and len({*tensors}) < len(tensors)
 
 
 def _sort(nest: Compute, times: Array) -> None:
     """Have each loop visit its indices by their earliest time."""
     for loop in range(nest.rank):
-        order = np.argsort(np.moveaxis(times, loop, 0).reshape(nest.extents[loop], -1).min(1), kind="stable")
-        nest.exprs = retable(nest.exprs, lambda t, n=loop, o=order: t.take(o, n) if t.shape[n] > 1 else t)
-        nest.outputs = [output.take(order, loop) for output in nest.outputs]
+        earliest = np.moveaxis(times, loop, 0).reshape(nest.extents[loop], -1).min(1)
+        visit(nest, loop, np.argsort(earliest, kind="stable"))
 
 
 def order_around_butterflies(graph: Graph, wanted: Locator[None]) -> set[Compute]:
@@ -43,10 +43,10 @@ def order_around_butterflies(graph: Graph, wanted: Locator[None]) -> set[Compute
             made.define(np.stack(nest.outputs, -1), None)
     for nest in reversed(nests) if butterflies else ():
         times = [np.where(wanted.owners(output) < 0, _NEVER, wanted.positions(output)) for output in nest.outputs]
-        if nest not in butterflies and np.min(times) < _NEVER:
+        if nest not in butterflies:
+            if np.min(times) == _NEVER:
+                continue
             _sort(nest, np.min(times, 0))
-        elif nest not in butterflies:
-            continue
         settled.add(nest)
         if operands := _operands(graph, nest):
             wanted.define(distinct(np.stack(operands, -1)), None)

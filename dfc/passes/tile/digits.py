@@ -15,6 +15,7 @@ import numpy as np
 from dfc.analysis.elements import Locator
 from dfc.analysis.expression import Expr, retable, rewrite, shared, walk
 from dfc.analysis.graph import Compute, Graph
+from dfc.passes.tile.loops import visit
 from dfc.support.arrays import PAD, Array, Shape, numbered
 
 
@@ -27,7 +28,7 @@ class Digit(NamedTuple):
 
 
 def size(digits: Collection[Digit]) -> int:
-    return prod(digit.radix for digit in digits)
+    return prod([digit.radix for digit in digits])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +43,11 @@ class Stage:
 
     def share(self, values: Mapping[Digit, int]) -> Compute:
         """Of a whole nest, the iterations where some digits have these values."""
-        nest, digits = self.nest, iter(self.digits)
+        nest, digits = replace(self.nest), iter(self.digits)
         for loop, extent in enumerate(nest.shape):
             own = [next(digits) for _ in _primes(extent)]
-            kept = numbered(_primes(extent))[*(values.get(digit, slice(None)) for digit in own), ...].ravel()
-            exprs = retable(nest.exprs, lambda t, n=loop, k=kept: t.take(k, n) if t.shape[n] > 1 else t)
-            extents = (*nest.extents[:loop], len(kept), *nest.extents[loop + 1 :])
-            nest = replace(nest, extents=extents, exprs=exprs, outputs=[each.take(kept, loop) for each in nest.outputs])
+            kept = numbered(_primes(extent))[*(values.get(digit, slice(None)) for digit in own), ...]
+            visit(nest, loop, kept.ravel())
         return nest
 
     def unrolled(self, digits: Collection[Digit]) -> "Stage":

@@ -1,10 +1,8 @@
 """Brings a graph into the form that mapping relies on: copies at awkward edges, and a good order of loops and nests."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from math import prod
 
 import numpy as np
 from xdsl.dialects.builtin import LocationAttr
@@ -12,9 +10,9 @@ from xdsl.dialects.builtin import LocationAttr
 from dfc.analysis.elements import Kind, Locator, substitute
 from dfc.analysis.expression import call, read, retable
 from dfc.analysis.graph import Carry, Compute, Graph, Loop, Statement
-from dfc.analysis.windows import is_spatial
 from dfc.dialects.common import F32
-from dfc.passes.tile.streaming import order_streams, permute_loops
+from dfc.passes.tile.loops import align_loops
+from dfc.passes.tile.streaming import order_streams
 from dfc.support.arrays import Array, distinct
 
 
@@ -58,7 +56,7 @@ def normalise(graph: Graph, forks: bool, staged: bool = False) -> list[Unit]:
     for compute in graph.computes():
         if not graph.is_fixed(compute):
             if not compute.unroll:
-                _align(graph, compute, made)
+                align_loops(graph, compute, made)
             for output in compute.outputs:
                 made.define(output, compute)
     return units
@@ -68,13 +66,13 @@ def _nests(statements: Sequence[Statement]) -> list[Compute]:
     return [statement for statement in statements if isinstance(statement, Compute)]
 
 
-def _drawn_from(table: Array, tensors: Sequence[Array], alone: bool = False) -> bool:
+def drawn_from(table: Array, tensors: Sequence[Array], alone: bool = False) -> bool:
     """Whether `table` has distinct elements of these tensors only; with `alone`, of one of them."""
     holders = Locator[None]()
     for tensor in tensors:
         holders.define(tensor, None)
     owners = holders.owners(table)
-    return owners.min() >= 0 and np.unique(table).size == table.size and (not alone or owners.min() == owners.max())
+    return owners.min() >= 0 and np.bincount(table.ravel()).max() == 1 and (not alone or owners.min() == owners.max())
 
 
 def _results(graph: Graph, scope: Sequence[Statement]) -> list[Array]:
@@ -110,21 +108,21 @@ def _copy_at_edges(graph: Graph, joins: bool) -> None:
     finals = [carry.final for loop in graph.loops for carry in loop.carries]
     stacks = [series.whole for loop in graph.loops for series in loop.makes]
     for port in graph.outputs:
-        if not _drawn_from(port.elements, _results(graph, body) + stacks, alone=not joins):
+        if not drawn_from(port.elements, _results(graph, body) + stacks, alone=not joins):
             port.elements = _copied(graph, port.elements, body, port.location)
     for state in graph.states:
-        if not _drawn_from(state.next, _results(graph, body) + finals):
+        if not drawn_from(state.next, _results(graph, body) + finals):
             state.next = _copied(graph, state.next, body, state.location)
     for loop in graph.loops:
         for carry in loop.carries:
-            if not _drawn_from(carry.next, _results(graph, loop.body)):
+            if not drawn_from(carry.next, _results(graph, loop.body)):
                 carry.next = _copied(graph, carry.next, loop.body, loop.location)
         for series in loop.makes:
-            if not _drawn_from(series.item, _results(graph, loop.body)):
+            if not drawn_from(series.item, _results(graph, loop.body)):
                 series.item = _copied(graph, series.item, loop.body, loop.location)
         for series in loop.takes:
-            port = next((port for port in graph.inputs if _drawn_from(series.whole, [port.elements])), None)
-            streams = _readers(graph, series.whole) == 1 if port else _drawn_from(series.whole, _results(graph, body))
+            port = next((port for port in graph.inputs if drawn_from(series.whole, [port.elements])), None)
+            streams = _readers(graph, series.whole) == 1 if port else drawn_from(series.whole, _results(graph, body))
             if not streams:
                 series.whole = _copied(graph, series.whole, body, loop.location, body.index(loop))
 
@@ -194,27 +192,3 @@ def _ordered(scope: list[Statement], carries: Sequence[Carry]) -> list[tuple[lis
     groups = [([scope[n] for n in components[c]], not owning.isdisjoint(components[c])) for c in order]
     scope[:] = [statement for group, _ in groups for statement in group]
     return groups
-
-
-def _align(graph: Graph, compute: Compute, made: Locator[Compute]) -> None:
-    """Order the loops so that operands are used in the order they are made, and weights vary fastest."""
-    variables = [table for table in compute.reads if not graph.elements.is_fixed(table)]
-    strides, joins = defaultdict[int, int](int), all(expr.op == "read" for expr in compute.exprs)
-    for table in sorted(variables, key=np.size)[-1:]:
-        real = graph.elements.where(table, Kind.VARIABLE)
-        places = made.positions(table) if made.owners(table)[real].min() >= 0 else table
-        if is_spatial(compute):  # in a join of images, steps from one to the next say nothing
-            real &= made.owners(table) == made.owners(table)[real].max()
-        for loop in (loop for loop, extent in enumerate(table.shape) if extent > 1):
-            inside = np.delete(real, 0, loop) & np.delete(real, -1, loop)
-            steps = np.abs(np.diff(places, axis=loop))[inside]
-            # Where a copy joins two tensors, the one long step between them says nothing.
-            strides[loop] = int((np.median if joins else np.max)(steps)) if steps.size else 0
-    loops, rank = range(len(compute.extents)), compute.rank
-    kept = loops[:rank] if len(variables) > 1 and compute.reduction else sorted(loops[:rank], key=lambda n: -strides[n])
-    permute_loops(compute, [*kept, *sorted(loops[rank:], key=lambda n: -strides[n])])
-    # After a flatten, one reduction loop runs through the operand in some other order.
-    for table in [t for t in compute.reads if not graph.elements.is_fixed(t)] if len(variables) == 1 else []:
-        if len(loops) == rank + 1 and table.size == compute.extents[-1] == prod(table.shape[rank:]):
-            visits = np.lexsort((made.positions(table).ravel(), made.owners(table).ravel()))
-            compute.exprs = retable(compute.exprs, lambda t, v=visits: t.take(v, -1) if t.shape[-1] > 1 else t)

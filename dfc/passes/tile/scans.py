@@ -29,7 +29,8 @@ class Scan:
         """`places` are the positions of the `known` entries in the stream. Irregular ones give their usual stride."""
         return Scan(places.shape, usual_strides(places, known), rank, int(places[known].max()) + 1, not known.all())
 
-    def _moves(self, unroll: Shape, loops: range) -> list[int]:
+    def moves(self, unroll: Shape, loops: range) -> list[int]:
+        """The words by which a step of each of these loops moves on, if it has more than one."""
         return [unroll[n] * self.strides[n] for n in loops if unroll[n] < self.extents[n]]
 
     def reach(self, unroll: Shape) -> int:
@@ -38,7 +39,7 @@ class Scan:
 
     def port_width(self, unroll: Shape, most: int) -> int:
         """The widest beat in which a window's words keep their lanes as it moves."""
-        across, along = (self._moves(unroll, loops) for loops in (range(self.rank), range(self.rank, len(unroll))))
+        across, along = (self.moves(unroll, loops) for loops in (range(self.rank), range(self.rank, len(unroll))))
         widths = range(1, min(most, self.words, prod(map(min, unroll, self.extents))) + 1)
         return max(w for w in widths if gcd(*across) % w == 0 and all(m % w == 0 or w % m == 0 for m in along if m))
 
@@ -63,13 +64,10 @@ class Scan:
 def _lanes(scan: Scan, unroll: Shape) -> tuple[Array, int, int]:
     """A step's distinct words, what its moves are a multiple of, and the length of its aligned runs of words."""
     offsets = np.unique(affine_table(0, scan.strides, unroll))
-    move = gcd(*scan._moves(unroll, range(len(unroll))))  # pyright: ignore[reportPrivateUsage]
+    move = gcd(*scan.moves(unroll, range(len(unroll))))
     breaks = np.flatnonzero(np.diff(offsets) > 1)
-    return (
-        offsets,
-        move,
-        gcd(move, int(offsets[-1]) + 1, *(offsets[breaks] + 1).tolist(), *offsets[breaks + 1].tolist()),
-    )
+    run = gcd(move, int(offsets[-1]) + 1, *(offsets[breaks] + 1).tolist(), *offsets[breaks + 1].tolist())
+    return offsets, move, run
 
 
 @lru_cache(4096)

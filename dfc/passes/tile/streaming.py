@@ -1,22 +1,15 @@
 """Has inputs, and the element-wise nests that follow them, deliver an image in the order that its reader scans it."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from dfc.analysis.elements import Kind, Locator, substitute
-from dfc.analysis.expression import retable
 from dfc.analysis.graph import Compute, Graph
 from dfc.analysis.windows import frame_of, is_spatial
 from dfc.passes.tile.butterflies import order_around_butterflies
+from dfc.passes.tile.loops import permute_loops, visit
 from dfc.support.arrays import Array, distinct
-
-
-def permute_loops(nest: Compute, order: Sequence[int]) -> None:
-    nest.exprs = retable(nest.exprs, lambda table: table.transpose(order))
-    nest.outputs = [output.transpose(order[: nest.rank]) for output in nest.outputs]
-    nest.extents = tuple(nest.extents[loop] for loop in order)
 
 
 def order_streams(graph: Graph) -> None:
@@ -54,9 +47,7 @@ def _follow(nest: Compute, wanted: Locator[None]) -> bool:
     if output is None:
         return False
     if nest.rank == 1:
-        order = _order(output, wanted)
-        nest.exprs = retable(nest.exprs, lambda table: table[order] if len(table) > 1 else table)
-        nest.outputs = [output[order] for output in nest.outputs]
+        visit(nest, 0, _order(output, wanted))
     else:
         places = wanted.positions(output)
         loops = sorted(range(nest.rank), key=lambda loop: -np.abs(np.diff(places, axis=loop)).max(initial=0))

@@ -18,7 +18,8 @@ def result_rows(compute: Compute, result: int) -> Array:
 
 def updates_in_place(graph: Graph, rows_of: Callable[[Compute, int], Array] = result_rows) -> dict[Result, Carry]:
     scopes = [(graph.body, graph.states), *((loop.body, loop.carries) for loop in graph.loops)]
-    return {result: carry for scope in scopes for result, carry in _updates(*scope, rows_of).items()}
+    found = (_updates(body, carries, rows_of) for body, carries in scopes if carries)
+    return {result: carry for updates in found for result, carry in updates.items()}
 
 
 def _updates(
@@ -29,10 +30,10 @@ def _updates(
         carried.define(carry.elements, carry)
     reads: dict[Carry, list[tuple[int, Array]]] = {carry: [] for carry in carries}
     for time, tables in enumerate([*(statement.reads for statement in body), [carry.next for carry in carries]]):
-        for table in tables if carries else ():
+        for table in tables:
             for carry in carried.holding(table):
                 reads[carry].append((time, table))
-    for compute in (statement for statement in body if isinstance(statement, Compute) and carries):
+    for compute in (statement for statement in body if isinstance(statement, Compute)):
         for n, output in enumerate(compute.outputs):
             makers.define(output, (compute, n))
     for number, carry in enumerate(carries):

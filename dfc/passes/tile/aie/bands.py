@@ -1,8 +1,6 @@
 """Runs of stages on bands of identical cores: which digits the lanes take, and a quick estimate of the cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,127 +15,83 @@ from dfc.support.arrays import ceil_div
 Lanes = tuple[Digit, ...]
 
 
-@dataclass(frozen=True, eq=False)
 class Sweep:
-    """A nest on one core of a band."""
+    """A nest on one core of a band. `before` are the lanes of the nest before it."""
 
-    work: Work
-    lanes: Lanes
-    loops: frozenset[Digit]
-    swaps: int
-    """The lane digits that differ from those of the nest before. Each costs a shuffle for each vector read."""
-
-    @cached_property
-    def trips(self) -> int:
-        return ceil_div(size(self.loops) * size(self.lanes), LANES) if self.work.stage.whole else size(self.loops)
-
-    @cached_property
-    def body(self) -> int:
+    def __init__(self, work: Work, cores: frozenset[Digit], before: Lanes, spacing: int) -> None:
+        """A wider `spacing` spreads the shuffles of the lanes over more nests."""
+        stage, before = work.stage, before if any(source != HOST for source in work.sources) else ()
+        self.work, self.cores, self.lanes = work, cores, _lanes(work, cores, before, spacing)
+        self.loops = frozenset(stage.digits).difference(cores, self.lanes)
+        self.trips = ceil_div(size(self.loops) * size(self.lanes), LANES) if stage.whole else size(self.loops)
+        # Each lane digit that changes costs a shuffle for each vector read.
+        swaps = 0 if stage.whole else len({*before} - {*self.lanes})
+        loads, stores = len(work.sources) + len(work.constants) + work.states, len(stage.nest.outputs)
+        self.body = max(work.instructions + swaps * len(work.sources), ceil_div(loads, 2), stores)
         """The cycles of a trip."""
-        work = self.work
-        loads, stores = len(work.sources) + len(work.constants) + work.states, len(work.stage.nest.outputs)
-        return max(work.instructions + self.swaps * len(work.sources), ceil_div(loads, 2), stores)
-
-    @property
-    def cycles(self) -> int:
-        return self.trips * self.body
-
-    @property
-    def overlap(self) -> int:
+        self.cycles, self.depth = self.trips * self.body, work.depth + RESULT_LATENCY * swaps
+        self.overlap = 0 if stage.whole else self.cycles
         """The cycles in which its streams can run."""
-        return 0 if self.work.stage.whole else self.cycles
-
-    @property
-    def depth(self) -> int:
-        return self.work.depth + RESULT_LATENCY * self.swaps
+        self.wastes_lanes = not stage.whole and size(self.lanes) < LANES
+        tables = (digits for digits, mirrored in work.constants if not (mirrored and digits.isdisjoint(cores)))
+        words = LANES * self.trips * work.states + work.weights + sum(size(digits - cores) for digits in tables)
+        self.memory = 4 * words
+        """The bytes of its states and constants."""
 
 
 def _lanes(work: Work, cores: frozenset[Digit], before: Lanes, spacing: int) -> Lanes:
     """Lanes keep their digits while they can, and then take those that will last longest, or every few of those."""
     free = [digit for digit in work.stage.digits if digit not in cores]
     if work.stage.whole:
-        return next(tuple(free[n:]) for n in range(len(free) + 1) if size(free[n:]) <= LANES)
+        return _last_that_fit(free)
     spare = sorted({*free} - {*before}, key=lambda digit: (digit.radix == 2, digit.last, digit.number))
     lanes = [digit if digit in free else spare.pop() for digit in before if digit in free or spare]
-    lanes = [*sorted(spare, key=lambda digit: (digit.radix == 2, digit in spare[::-spacing])), *lanes]
-    return next(tuple(lanes[n:]) for n in range(len(lanes) + 1) if size(lanes[n:]) <= LANES)
+    spaced = set(spare[::-spacing])
+    return _last_that_fit([*sorted(spare, key=lambda digit: (digit.radix == 2, digit in spaced)), *lanes])
 
 
-@dataclass(frozen=True, eq=False)
+def _last_that_fit(digits: list[Digit]) -> Lanes:
+    lanes: Lanes = ()
+    while digits and size(lanes) * digits[-1].radix <= LANES:
+        lanes = (digits.pop(), *lanes)
+    return lanes
+
+
 class Band:
     """Its cores differ in the values of some digits."""
 
-    cores: frozenset[Digit]
-    sweeps: tuple[Sweep, ...]
-
-    @staticmethod
-    def of(works: Sequence[Work], cores: frozenset[Digit], lanes: Lanes, spacing: int) -> "Band":
-        """`lanes` are those of the nest before. A wider `spacing` spreads their shuffles over more nests."""
-        sweeps: list[Sweep] = []
-        for work in works:
-            before = lanes if any(source != HOST for source in work.sources) else ()
-            lanes = _lanes(work, cores, before, spacing)
-            swaps = 0 if work.stage.whole else len({*before} - {*lanes})
-            sweeps.append(Sweep(work, lanes, frozenset(work.stage.digits) - cores - {*lanes}, swaps))
-        return Band(cores, tuple(sweeps))
+    def __init__(self, sweeps: Sequence[Sweep]) -> None:
+        self.sweeps, self.cores, self.start = sweeps, sweeps[0].cores, sweeps[0].work.start
+        self.count = size(self.cores)
+        self.earliest = min((n for sweep in sweeps for n in sweep.work.sources if n != HOST), default=self.start)
+        """The first stage that it reads."""
+        self.middle = sum(sweep.cycles for sweep in sweeps) - sum(sweep.overlap for sweep in {sweeps[0], sweeps[-1]})
+        """The cycles in which no stream runs."""
+        self.flows = len(sweeps) == 1 and not sweeps[0].work.stage.whole
+        """Whether the streams in and out run in the same loop."""
+        self.overhead = CALL_CYCLES + sum(sweep.depth for sweep in sweeps)
+        scratch = [VECTOR_BYTES * sweep.trips * sweep.work.onward for sweep in sweeps[:-1]]
+        arrays = max(map(sum, pairwise([0, *scratch])), default=0) + sum(sweep.memory for sweep in sweeps)
+        self.memory = STACK_BYTES + HEAP_BYTES + SYNC_BYTES + arrays
+        """The bytes of a core, without its buffers."""
 
     @property
-    def start(self) -> int:
-        return self.sweeps[0].work.start
-
-    @cached_property
-    def count(self) -> int:
-        return size(self.cores)
-
-    @cached_property
-    def earliest(self) -> int:
-        """The first stage that it reads."""
-        return min((n for sweep in self.sweeps for n in sweep.work.sources if n != HOST), default=self.start)
-
-    @cached_property
     def inputs(self) -> int:
         """The words that a core takes from the host."""
         return LANES * sum(sweep.trips * sweep.work.sources.count(HOST) for sweep in self.sweeps)
 
-    @cached_property
+    @property
     def outputs(self) -> int:
         return LANES * sum(sweep.trips * sweep.work.outputs for sweep in self.sweeps)
 
-    @cached_property
-    def middle(self) -> int:
-        """The cycles in which no stream runs."""
-        ends = {self.sweeps[0], self.sweeps[-1]}
-        return sum(sweep.cycles for sweep in self.sweeps) - sum(sweep.overlap for sweep in ends)
 
-    @cached_property
-    def flows(self) -> bool:
-        """Whether the streams in and out run in the same loop."""
-        return len(self.sweeps) == 1 and not self.sweeps[0].work.stage.whole
-
-    @cached_property
-    def overhead(self) -> int:
-        return CALL_CYCLES + sum(sweep.depth for sweep in self.sweeps)
-
-    @cached_property
-    def memory(self) -> int:
-        """The bytes of a core, without its buffers."""
-        scratch = [VECTOR_BYTES * sweep.trips * sweep.work.onward for sweep in self.sweeps[:-1]]
-        total = STACK_BYTES + HEAP_BYTES + SYNC_BYTES + max(map(sum, pairwise([0, *scratch])), default=0)
-        for sweep in self.sweeps:
-            total += VECTOR_BYTES * sweep.trips * sweep.work.states + 4 * sweep.work.weights
-            for digits, mirrored in sweep.work.constants:
-                total += 0 if mirrored and digits.isdisjoint(self.cores) else 4 * size(digits - self.cores)
-        return total
-
-    @cached_property
-    def fits(self) -> bool:
-        """Whether each array fits a memory, and the code its core."""
-        planes = (sweep.trips * ceil_div(sweep.work.onward, 2) for sweep in self.sweeps[:-1])
-        tables = (sweep.trips for sweep in self.sweeps if sweep.work.states or sweep.work.constants)
-        if any(4 * sweep.work.weights > MEMORY_BYTES for sweep in self.sweeps):
-            return False
-        code = sum(min(sweep.body, 8 * LANES) * 2 + 2 * sweep.depth for sweep in self.sweeps)
-        return VECTOR_BYTES * max([0, *planes, *tables]) <= MEMORY_BYTES and 16 * code <= PROGRAM_BYTES
+def can_share_a_core(sweeps: Sequence[Sweep]) -> bool:
+    """Whether each of their arrays fits a memory, and their code a core."""
+    planes = (sweep.trips * ceil_div(sweep.work.onward, 2) for sweep in sweeps[:-1])
+    tables = (sweep.trips for sweep in sweeps if sweep.work.states or sweep.work.constants)
+    largest = max(VECTOR_BYTES * max([0, *planes, *tables]), *(4 * sweep.work.weights for sweep in sweeps))
+    code = sum(min(sweep.body, 8 * LANES) * 2 + 2 * sweep.depth for sweep in sweeps)
+    return largest <= MEMORY_BYTES and 16 * code <= PROGRAM_BYTES
 
 
 class Link(NamedTuple):

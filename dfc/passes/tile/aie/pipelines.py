@@ -6,7 +6,7 @@ Buffers cost memory and latency, but no cycles.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
@@ -19,9 +19,9 @@ from dfc.analysis.graph import Graph
 from dfc.hardware.devices import LANES, MEMORY_BYTES, PLIO_INPUTS, PLIO_OUTPUTS
 from dfc.hardware.target import Target
 from dfc.passes.tile.aie.band_wiring import wire
-from dfc.passes.tile.aie.bands import Band, Lanes, Link, Pipeline, Sweep
+from dfc.passes.tile.aie.bands import Band, Lanes, Link, Pipeline, Sweep, can_share_a_core
 from dfc.passes.tile.aie.stages import Program
-from dfc.passes.tile.butterflies import is_butterfly
+from dfc.passes.tile.butterflies import FEWEST_RESULTS, is_butterfly
 from dfc.passes.tile.digits import Digit, size
 from dfc.passes.tile.normalise import normalise
 from dfc.passes.tile.plan import HOST, Candidate, Tangle
@@ -29,10 +29,11 @@ from dfc.support.arrays import PAD, ceil_div
 from dfc.support.errors import FitError
 
 _KINDS = ("stream", "buffer")
-_MANY_RESULTS = 4
 _MOST_MEMORIES = 4
 _CROWDED = 0.6
 """Cores that use all four memories in reach cannot be packed to cover more of the array than this."""
+_COSTLY = 100
+"""Tiles from which a trial takes seconds, and is not repeated for the cycle or two that other lanes might save."""
 _KEPT = 5
 _SLACK = 1.06
 """How far an estimate may pass a limit, or the best so far, and still be tried."""
@@ -50,12 +51,16 @@ class _Mapper:
         self._program, self._target, self._stages = program, target, program.stages
         self._ends = [n for n in range(1, len(self._stages) + 1) if not any(n in tie[1:] for tie in program.ties)]
         self._band, self._shared = cache(self._new_band), cache(self._shared_digits)
-        self._works, self._bounds = cache(program.works), _Bounds(inf)
+        self._works, self._sweep, self._following = cache(program.works), cache(Sweep), cache(self._next_cores)
+        self._bounds = _Bounds(inf)
 
     def _new_band(self, start: int, end: int, cores: frozenset[Digit], lanes: Lanes, spacing: int = 1) -> Band | None:
-        band = Band.of(self._works(start, end, cores), cores, lanes, spacing)
-        idle = any(size(sweep.lanes) < LANES and not sweep.work.stage.whole for sweep in band.sweeps)
-        return band if band.fits and not (idle and any(digit.radix == 2 for digit in cores)) else None
+        """`lanes` are those of the nest before."""
+        sweeps: list[Sweep] = []
+        for work in self._works(start, end, cores):
+            sweeps.append(self._sweep(work, cores, sweeps[-1].lanes if sweeps else lanes, spacing))
+        idle = any(sweep.wastes_lanes for sweep in sweeps) and any(digit.radix == 2 for digit in cores)
+        return Band(sweeps) if not idle and can_share_a_core(sweeps) else None
 
     def _shared_digits(self, start: int, end: int) -> list[Digit]:
         """Those that cores can take throughout these stages, the longest lived and then the youngest last."""
@@ -73,13 +78,15 @@ class _Mapper:
             if size(cores) <= min(2 * self._wide_ports(inward=True), self._bounds.tiles):
                 yield cores
 
-    def _next_cores(self, before: Band, start: int, end: int) -> Iterator[frozenset[Digit]]:
-        digits, last = self._shared(start, end), before.sweeps[-1]
-        kept, taken = before.cores.intersection(digits), (*before.cores, *last.lanes)
+    def _next_cores(self, last: Sweep, end: int) -> list[tuple[frozenset[Digit], int]]:
+        """The digits that the cores of a band can take after this nest, and how many cores that makes."""
+        digits, found = self._shared(last.work.end, end), list[frozenset[Digit]]()
+        kept, taken = last.cores.intersection(digits), {*last.cores, *last.lanes}
         spare = [digit for digit in digits if digit.radix == 2 and digit not in taken and not last.work.stage.whole]
         fewer = [kept - {digit} for digit in digits if digit in kept and digit.radix == 2][:1]
-        for cores in (cores for cores in (kept, *fewer) if size(before.cores - cores) <= 2):
-            yield from (cores, *(cores | {digit} for digit in spare[-1:]))
+        for cores in (cores for cores in (kept, *fewer) if size(last.cores - cores) <= 2):
+            found += (cores, *(cores | {digit} for digit in spare[-1:]))
+        return [(cores, size(cores)) for cores in found]
 
     def _wide_ports(self, inward: bool) -> int:
         return len(self._target.array.port_columns) * (PLIO_INPUTS if inward else PLIO_OUTPUTS)
@@ -93,17 +100,18 @@ class _Mapper:
         closed = Pipeline(design.bands, design.links, design.tiles, design.memory, design.interval)
         for cores in self._first_cores(start, end):
             band = self._band(start, end, cores, (), spacing)
-            for kind in _KINDS if band and band.earliest >= start else ():
-                assert band is not None
+            if band is None or band.earliest < start:
+                continue
+            for kind in _KINDS:
                 link, pace = self._port(kind, band, band.inputs, band.sweeps[0], inward=True)
                 fed = closed.sending(link, band.inputs, link.ways, pace)._replace(memory=closed.memory)
                 yield fed.then(band, link, band.inputs, link.ways)
 
     def _fed_by_band(self, design: Pipeline, start: int, end: int) -> Iterator[Pipeline]:
         before, last = design.bands[-1], design.bands[-1].sweeps[-1]
-        words = LANES * last.trips * last.work.onward
-        for cores in self._next_cores(before, start, end):
-            band = self._band(start, end, cores, last.lanes)
+        words, room = LANES * last.trips * last.work.onward, self._bounds.tiles - design.area
+        for cores, count in self._following(last, end):
+            band = self._band(start, end, cores, last.lanes) if count <= room else None
             if band is None or not before.start <= band.earliest < start or band.overhead > self._bounds.interval:
                 continue
             inward, outward, first = size(before.cores - cores), size(cores - before.cores), band.sweeps[0]
@@ -180,7 +188,16 @@ class _Mapper:
             if self._score(design) < _SLACK * best and (len(kept) < 3 or kept[-3].area < design.area):
                 kept.append(design)
                 best = min(best, self._score(design))
-        return kept
+        unlike: dict[Hashable, Pipeline] = {}
+        for design in sorted(kept, key=lambda design: (design.area, self._score(design), design.latency)):
+            unlike.setdefault(_identity(design), design)
+        return list(unlike.values())
+
+
+def _identity(design: Pipeline) -> Hashable:
+    """The searches find some designs again, and others with only the lanes changed. Those place and route alike."""
+    lanes = [sweep.lanes for band in design.bands for sweep in band.sweeps if design.area < _COSTLY]
+    return design.area, design.links, *((band.start, band.cores) for band in design.bands), *lanes
 
 
 def has_stages(graph: Graph) -> bool:
@@ -190,7 +207,7 @@ def has_stages(graph: Graph) -> bool:
         return False
     joins = (nest for nest in nests if nest.rank > 1 and [expr.op for expr in nest.exprs] == ["read"])
     histories = any(np.isin(state.next, join.outputs[0]).any() for join in joins for state in graph.states)
-    return histories or any(nest.reduction is None and len(nest.outputs) >= _MANY_RESULTS for nest in nests)
+    return histories or any(nest.reduction is None and len(nest.outputs) >= FEWEST_RESULTS for nest in nests)
 
 
 def suits_grids(graph: Graph, alone: bool) -> bool:

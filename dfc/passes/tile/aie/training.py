@@ -21,7 +21,7 @@ from dfc.hardware.target import Target
 from dfc.passes.tile.aie.groups import FILL, ROUTE, Group, describe, parts
 from dfc.passes.tile.aie.pieces import add_group
 from dfc.passes.tile.channels import BUFFERED_STAGES, WORTH_A_BUFFER
-from dfc.passes.tile.plan import Candidate, Piece, Plan
+from dfc.passes.tile.plan import HOST, Candidate, Piece, Plan
 from dfc.passes.tile.totals import adders
 from dfc.support.arrays import ceil_div
 
@@ -58,7 +58,7 @@ class _Mapper:
             replace(work, tail=1) if self._is_heavy_sum(nest) else work
             for nest, work in zip(self.nests, describe(graph, self.nests), strict=True)
         ]
-        self._tensors = self._links()
+        self._tensors = self._find_tensors()
         self.hopeful = False
         """Whether a nest alone on its cores may have any number of tensors, in the hope that they share ports."""
 
@@ -82,31 +82,28 @@ class _Mapper:
         graph.body[:] = [*filter(graph.is_fixed, graph.body), *ordered]
         return ordered
 
-    def _links(self) -> list[_Tensor]:
+    def _find_tensors(self) -> list[_Tensor]:
         made, readers = Locator[tuple[int, int]](), defaultdict[tuple[int, int], set[int]](set)
-        for port in self.graph.inputs:
-            made.define(port.elements, (-1, -port.elements.size * len(self.graph.inputs) - len(made.holders)))
+        for n, port in enumerate(self.graph.inputs):
+            made.define(port.elements, (HOST, n))
         depths: list[int] = []
         for n, (nest, work) in enumerate(zip(self.nests, self.works, strict=True)):
             sources = {source for table in nest.reads for source in made.holding(table)}
             heavy = work.vectors * work.steps >= _HEAVY
-            depths.append(max((depths[maker] for maker, _ in sources if maker >= 0), default=0) + heavy)
+            depths.append(max((depths[maker] for maker, _ in sources if maker != HOST), default=0) + heavy)
             for source in sources:
                 readers[source].add(n)
             for result, output in enumerate(nest.outputs):
                 made.define(output, (n, result))
         for port in self.graph.outputs:
-            for source in made.holding(port.elements):
-                readers[source[0], -1 - source[1]].add(len(self.nests))
-        return [
-            _Tensor(
-                maker,
-                LANES * self.works[maker].vectors if maker >= 0 else 0,
-                frozenset(users),
-                max((depths[n] for n in users if n < len(depths)), default=0) - (depths[maker] if maker >= 0 else 0),
-            )
-            for (maker, _), users in readers.items()
-        ]
+            for maker, result in made.holding(port.elements):
+                readers[maker, -1 - result].add(len(self.nests))  # a port is a channel of its own
+        tensors: list[_Tensor] = []
+        for (maker, _), users in readers.items():
+            words, depth = (0, 0) if maker == HOST else (LANES * self.works[maker].vectors, depths[maker])
+            deepest = max((depths[n] for n in users if n < len(depths)), default=0)
+            tensors.append(_Tensor(maker, words, frozenset(users), deepest - depth))
+        return tensors
 
     def _groups(self, first: int, buffered: bool) -> Iterator[tuple[int, _Design]]:
         """Each group that starts at `first`, with where it ends."""
@@ -122,9 +119,9 @@ class _Mapper:
                 # Cores that each adjusted the other's weights could not be put in order.
                 if crowded or large or (rows > 1 and len(sums) > 1):
                     break
-                if max(split.rows * split.columns for split in group.splits) == rows:
-                    found = self._priced(replace(group, splits=list(group.splits)), end, buffered)
-                    yield from [] if found is None else [(end, found)]
+                filled = max(split.rows * split.columns for split in group.splits) == rows
+                if filled and (found := self._priced(replace(group, splits=list(group.splits)), end, buffered)):
+                    yield end, found
 
     def _priced(self, group: Group, end: int, buffered: bool) -> _Design | None:
         first, inside = group.first, set(range(group.first, end))

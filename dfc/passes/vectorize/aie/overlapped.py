@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 import numpy as np
 from xdsl.ir import Block, SSAValue
@@ -40,9 +39,9 @@ class OverlappedTask(CoreTask):
         if graph.loops:
             raise SourceError("an overlapped task cannot have a loop")
         super().__init__(graph, longest)
-        self.core, self._in_place = SweepBuilder(graph.elements), {}
+        self.core = SweepBuilder(graph.elements)
         self._inlets, self._outlets = defaultdict[Statement, list[Transfer]](list), dict[Transfer, list[int]]()
-        self._sends = defaultdict[Statement, list[Transfer]](list)
+        self._sends, self._remaining = defaultdict[Statement, list[Transfer]](list), list[Statement]()
 
     def _results_sent_in_place(self) -> dict[tuple[Compute, int], Transfer]:
         return {}
@@ -73,21 +72,11 @@ class OverlappedTask(CoreTask):
         for n, nest in enumerate(body):
             if not isinstance(nest, Compute) or not is_sweep(nest):
                 continue
-            before, after = (
-                [
-                    s
-                    for s in takewhile(lambda s, w=sends: isinstance(s, Transfer) and s.sends == w, side)
-                    if isinstance(s, Transfer)
-                ]
-                for sends, side in ((False, body[:n][::-1]), (True, body[n + 1 :]))
-            )
+            before, after = _leading(body[:n][::-1], sends=False), _leading(body[n + 1 :], sends=True)
             channels = [transfer.channel for transfer in before + after]
             for receive in (each for each in before[::-1] if channels.count(each.channel) == 1):
-                if (
-                    receive.channel.kind != "buffer"
-                    and last_read[receive.rows].max() <= n
-                    and _in_step(nest, receive.rows)
-                ):
+                passing = receive.channel.kind != "buffer" and last_read[receive.rows].max() <= n
+                if passing and _in_step(nest, receive.rows):
                     self._inlets[nest].append(receive)
             for send in (each for each in after if channels.count(each.channel) == 1):
                 if (results := _results_in(nest, send.rows)) is not None:
@@ -185,6 +174,16 @@ class OverlappedTask(CoreTask):
         self._worked = True
         for buffer in buffers:
             self._release(buffer)
+
+
+def _leading(statements: list[Statement], sends: bool) -> list[Transfer]:
+    """The sends, or the receives, that these begin with."""
+    found: list[Transfer] = []
+    for statement in statements:
+        if not isinstance(statement, Transfer) or statement.sends != sends:
+            break
+        found.append(statement)
+    return found
 
 
 def _interleaved(tensors: list[Array]) -> Array:

@@ -168,8 +168,11 @@ class Blocking:
         dealt = (parts[way::ways] for way in range(min(ways, len(parts))))
         return [Port(own, sum(self._words(t, made) for t, _ in own), varies, repeats, late, nest) for own in dealt]
 
+    def _transfers(self, port: Port) -> int:
+        return self.trips if port.repeats else 1
+
     def _load(self, port: Port) -> int:
-        return port.words * port.bundle * (self.trips if port.repeats else 1)
+        return port.words * port.bundle * self._transfers(port)
 
     def _with_buffers(self, ports: Sequence[Port], suits: Callable[[Port], bool]) -> list[Port]:
         """DMA serves the ports that would cost the core most."""
@@ -196,11 +199,8 @@ class Blocking:
             port = ports[n]
             for bundle in range(self.chain if port.kind == "buffer" and port.varies[-1] else 0, 1, -1):
                 more = 2 * (bundle - 1) * port.words
-                if (
-                    not self.chain % bundle
-                    and more <= spare
-                    and bundle * self._load(port) <= _BUNDLED_LOAD * self._busy
-                ):
+                keeps_up = bundle * self._load(port) <= _BUNDLED_LOAD * self._busy
+                if not self.chain % bundle and more <= spare and keeps_up:
                     ports[n], spare = replace(port, bundle=bundle), spare - more
                     break
         return ports
@@ -285,7 +285,7 @@ class Blocking:
             cycles += (self.chain - 1) * self._groups * self.trips * _RIPPLE // (self._cycles // self._groups)
         for port in ports:
             if port.kind == "buffer":
-                cycles += (LOCK_CYCLES + 1) * (self.trips if port.repeats else 1)
+                cycles += (LOCK_CYCLES + 1) * self._transfers(port)
             elif port.nest is None or not port.repeats or (port.late and self._drains):
                 cycles += self._load(port)
         for nest, work in zip(self.bulk.nests, self.works, strict=True):
@@ -298,7 +298,7 @@ class Blocking:
 
     @property
     def is_possible(self) -> bool:
-        """Whether more trips or fewer could make it work."""
+        """Whether the bulk can be cut like this at all, given enough memory."""
         bulk = self.bulk
         constant = self.trips == 1 or all(o.table.shape[self.loop] == 1 for o in bulk.operands if o.fixed)
         whole = not bulk.tail or self.trips == 1 or self.carries
@@ -328,12 +328,10 @@ class Blocking:
         into, out = (sum(map(self.channels, side)) for side in (self.inputs, self.outputs))
         route = CROSSING_CYCLES + SWITCH_CYCLES * (2 + min(max(cores, into) // 4, 16))
         lag = (self.chain - 1) * (self._cycles // self._groups if self.relays else HOP)
+        lagging = [not port.late and (port.bundle > 1 or not port.varies[-1]) for port in ports]
         waits = [
-            (route + lag * (port.bundle > 1 or not port.varies[-1]) * (not port.late))
-            * (self.trips if port.repeats else 1)
-            if port.kind == "buffer"
-            else 0
-            for port in ports
+            (route + lag * lags) * self._transfers(port) * (port.kind == "buffer")
+            for port, lags in zip(ports, lagging, strict=True)
         ]
         loads = [self._load(port) << self.narrow for port in self.inputs] + list(map(self._load, self.outputs))
         interval = max(self._busy, *map(add, loads, waits))

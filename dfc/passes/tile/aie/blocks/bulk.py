@@ -15,6 +15,7 @@ from dfc.dialects.common import DType
 from dfc.dialects.functions import FUNCTIONS, REDUCTIONS
 from dfc.passes.fuse.liveness import prune
 from dfc.passes.fuse.merge import merge
+from dfc.passes.tile.normalise import drawn_from
 from dfc.support.arrays import LARGEST_FLOAT, PAD, Array, Shape, narrowed
 
 _SMALLEST = 4096
@@ -169,11 +170,7 @@ def _is_tail(graph: Graph, tail: Sequence[Compute], wide: Sequence[Compute]) -> 
 
 
 def _distinct_among(tables: Sequence[Array], sources: Sequence[Array]) -> bool:
-    """Whether the tables hold elements of the sources only, and none twice."""
-    known, used = Locator[None](), np.concatenate([table.ravel() for table in tables])
-    for source in sources:
-        known.define(source, None)
-    return known.owners(used).min() >= 0 and np.bincount(used).max() == 1
+    return drawn_from(np.concatenate([table.ravel() for table in tables]), sources)
 
 
 def _operands(graph: Graph, nests: Sequence[Compute]) -> list[Operand] | None:

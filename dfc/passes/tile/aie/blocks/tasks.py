@@ -134,10 +134,8 @@ class _Grid:
             return rows[None]
         own = np.concatenate([self.blocks.own(table, copy).ravel() for table, copy in port.parts])
         blocks = [self.blocks.of(table, position, copy) for table, copy in port.parts]
-        theirs, places = (
-            np.hstack([block.reshape(len(block), -1) for block in blocks]),
-            translate(rows, own, np.arange(own.size)),
-        )
+        theirs = np.hstack([block.reshape(len(block), -1) for block in blocks])
+        places = translate(rows, own, np.arange(own.size))
         return np.where(places == PAD, PAD, theirs[:, places]).astype(np.int32)
 
 
