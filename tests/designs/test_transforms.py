@@ -6,6 +6,11 @@ from scipy.signal import firwin, lfilter
 
 import dfc
 from benchmarks.random_programs import assert_close
+from dfc import pipelines
+from dfc.analysis.reader import read_graph
+from dfc.hardware.target import Target
+from dfc.passes.tile.aie.pipelines import pipeline_candidates
+from dfc.passes.tile.wiring import write_wiring
 
 
 def noise(*shape, complex_=False):
@@ -35,6 +40,16 @@ def assert_near(got, expected):
         {"y": np.stack([got.real, got.imag]) / np.abs(expected).max()},
         {"y": np.stack([expected.real, expected.imag]) / np.abs(expected).max()},
     )
+
+
+def test_no_pipeline_is_proposed_twice(tmp_path):
+    (tmp_path / "design.dfc").write_text("input x: c64[64]\noutput y = fft(x)")
+    module = dfc.load(tmp_path / "design.dfc")
+    pipelines.run(module, pipelines.named("dfc-prepare"))
+    target = Target.of(kind="aie")
+    candidates = pipeline_candidates(read_graph(module.body.block), target)
+    designs = [str(write_wiring(candidate.plan(), target)) for candidate in candidates]
+    assert len(designs) == len(set(designs)) > 1
 
 
 def kernels(design, folder):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 from math import exp
-from operator import itemgetter
+from operator import itemgetter, sub
 from random import Random
 
 import numpy as np
@@ -21,6 +21,9 @@ _COLDEST = 0.3
 _BUSY = 0.55
 """The share of the links between two columns above which they get dearer."""
 _EMPTY, _BLOCKED = -1, -2
+
+_Move = tuple[int, int]
+"""A core and its new tile."""
 
 
 class Annealer:
@@ -72,16 +75,17 @@ class Annealer:
         return len(chain) if free and all(map(self._is_light, chain)) else sizes
 
     def _cost(self, net: int) -> float:
-        ends, penalty = self._ends[net], 0
-        if self._shareable[net]:
+        ends, shareable = self._ends[net], self._shareable[net]
+        if shareable:
             first, second = ends(self._tiles)
             if self._shares[first][second]:
                 return 0
-            penalty = UNSHARED
         xs: Sequence[int] = ends(self._x)
         ys: Sequence[int] = ends(self._y)
-        across = self._west[xs[0]] - self._west[min(xs)] + self._east[max(xs)] - self._east[xs[0]]
-        return penalty + across + max(ys) - min(ys) + (min(len(set(xs)), len(set(ys))) - 2) * (len(xs) > 3)
+        columns, rows = sorted(xs), sorted(ys)
+        across = self._west[xs[0]] - self._west[columns[0]] + self._east[columns[-1]] - self._east[xs[0]]
+        branches = min(len(set(xs)), len(set(ys))) - 2 if len(xs) > 3 else 0
+        return UNSHARED * shareable + across + rows[-1] - rows[0] + branches
 
     def _reprice(self) -> None:
         """Move the ports, and charge more for the cuts between columns that many streams cross."""
@@ -97,26 +101,27 @@ class Annealer:
         self._prices = (self._prices * np.exp(np.minimum(load - _BUSY, 0.4))).clip(1, 30)
         self._west, self._east = (list(accumulate(side, initial=0.0)) for side in self._prices.tolist())
 
-    def _put(self, chain: int, tiles: list[int]) -> None:
-        for core, tile in zip(self._chains[chain], tiles, strict=True):
+    def _put(self, moves: Sequence[_Move]) -> None:
+        for core, tile in moves:
             self._tiles[core], (self._x[core], self._y[core]) = tile, self._grid.tiles[tile]
 
-    def _proposal(self, chain: int, near: int, radius: int, random: Random) -> dict[int, list[int]]:
+    def _proposal(self, chain: int, near: int, radius: int, random: Random) -> list[_Move]:
         """New tiles for `chain`, about `near`, and for any chain that makes way for it."""
         grid, length, holders = self._grid, len(self._chains[chain]), self._holders
         column, row = grid.tiles[near]
         rows = min(radius, grid.array.rows // 2)
         tile = column + int(random.random() * (2 * radius + 1)) - radius, row + random.randint(-rows, rows)
         if not grid.array.holds(tile):
-            return {}
+            return []
         start, form = grid.number(tile), self._forms[chain]
         if (other := holders[start]) >= 0 and other != chain and self._forms[other] == form:
-            return {a: [self._tiles[core] for core in self._chains[b]] for a, b in ((chain, other), (other, chain))}
+            own, theirs = self._chains[chain], self._chains[other]
+            return [(a, self._tiles[b]) for a, b in zip(own + theirs, theirs + own, strict=True)]
         step = grid.step(start)
         if form != length or not grid.array.holds((tile[0] + step * (length - 1), tile[1])):
-            return {}
-        tiles = list(range(start, start + step * length, step))
-        return {chain: tiles} if all(holders[each] in (_EMPTY, chain) for each in tiles) else {}
+            return []
+        moves = [(core, start + step * n) for n, core in enumerate(self._chains[chain])]
+        return moves if all(holders[tile] in (_EMPTY, chain) for _, tile in moves) else []
 
     def run(self, everything: bool) -> dict[Core, int]:
         """Moves every chain; or else just those that might share a buffer, and any that make way for them."""
@@ -136,20 +141,19 @@ class Annealer:
                     self._attempt(moves, costs, heat, random)
         return dict(zip(self._netlist.cores, self._tiles, strict=True))
 
-    def _attempt(self, moves: dict[int, list[int]], costs: list[float], heat: float, random: Random) -> None:
-        before = {chain: [self._tiles[core] for core in self._chains[chain]] for chain in moves}
-        for chain, tiles in moves.items():
-            self._put(chain, tiles)
-        changed = {net: self._cost(net) for net in set[int]().union(*(self._nets[chain] for chain in moves))}
-        gain = sum(costs[net] - cost for net, cost in changed.items())
+    def _attempt(self, moves: Sequence[_Move], costs: list[float], heat: float, random: Random) -> None:
+        before, holders = [(core, self._tiles[core]) for core, _ in moves], self._holders
+        chains = [holders[tile] for _, tile in before]
+        nets = self._nets[chains[0]] | self._nets[chains[-1]]
+        self._put(moves)
+        changed = list(map(self._cost, nets))
+        gain = sum(map(sub, map(costs.__getitem__, nets), changed))
         if gain < 0 and random.random() >= exp(gain / heat):
-            for chain, tiles in before.items():
-                self._put(chain, tiles)
+            self._put(before)
             return
-        for net, cost in changed.items():
+        for net, cost in zip(nets, changed, strict=True):
             costs[net] = cost
-        for tile in (tile for tiles in before.values() for tile in tiles):
-            self._holders[tile] = _EMPTY
-        for chain, tiles in moves.items():
-            for tile in tiles:
-                self._holders[tile] = chain
+        for _, tile in before:
+            holders[tile] = _EMPTY
+        for (_, tile), chain in zip(moves, chains, strict=True):
+            holders[tile] = chain

@@ -32,22 +32,19 @@ def choose_columns(array: AieArray, nets: Sequence[Net], spans: Mapping[Net, Seq
     """`spans` has the columns that each port's stream must reach."""
     columns, chosen = np.array(array.port_columns), dict[Net, int]()
     for side, ports, most in _sides(nets):
-        room = np.full(len(columns), PLIO_CHANNELS)
-        for net in ports:
-            if net.column is not None:
-                _check_pin(array, net, side, [other for other in ports if other.column == net.column], most)
-                chosen[net] = net.column
+        pinned = {net: net.column for net in ports if net.column is not None}
+        for net, column in pinned.items():
+            _check_pin(array, net, side, [other for other in pinned if other.column == column], most)
+        chosen |= pinned
         for narrow in (False, True):
-            pinned = [net for net in ports if net.column is not None]
-            slots = room - sum((columns == net.column) * (2 - net.narrow) for net in pinned)
+            taken = [(columns == chosen[net], net.narrow) for net in ports if net in chosen]
+            slots = np.full(len(columns), PLIO_CHANNELS) - sum(here * (2 - half) for here, half in taken)
             if not narrow:
-                slots = np.minimum(slots // 2, most - sum(columns == net.column for net in pinned if not net.narrow))
+                slots = np.minimum(slots // 2, most - sum(here for here, half in taken if not half))
             loose = [net for net in ports if net.column is None and net.narrow == narrow]
             if len(loose) > slots.sum():
                 raise FitError(f"no interface column is free for port {loose[-1].name}")
-            for net, column in zip(loose, _assigned([spans[net] for net in loose], columns.repeat(slots)), strict=True):
-                chosen[net] = column
-                room -= (columns == column) * 2
+            chosen.update(zip(loose, _assigned([spans[net] for net in loose], columns.repeat(slots)), strict=True))
     return chosen
 
 
@@ -71,14 +68,16 @@ def _assigned(spans: Sequence[Sequence[int]], slots: Array) -> list[int]:
     cost[: len(spans)] = 2 * outside + farthest + 0.01 * (farthest - (high - low) / 2) ** 2
     taken, held = np.zeros(len(slots)), np.zeros(len(slots), np.int64)
     for n, row in enumerate(cost):
-        held[n] = np.argmin(row + taken)
+        held[n] = (row + taken).argmin()
         taken[held[n]] = _FORBIDDEN
+    paid = cost[np.arange(len(slots)), held]
     for _ in spans:
         before = held.copy()
         for n in range(len(spans)):
-            change = cost[n, held] + cost[:, held[n]] - cost[n, held[n]] - cost[np.arange(len(slots)), held]
-            if change[other := int(np.argmin(change))] < -1e-9:
-                held[[n, other]] = held[[other, n]]
+            change = cost[n].take(held) + cost[:, held[n]] - paid[n] - paid
+            if change[other := int(change.argmin())] < -1e-9:
+                held[n], held[other] = held[other], held[n]
+                paid[n], paid[other] = cost[n, held[n]], cost[other, held[other]]
         if np.array_equal(before, held):
             break
     return slots[held[: len(spans)]].tolist()
