@@ -17,6 +17,7 @@ _NEAR = 1.05
 _MOST_CORRECTION = 1.25
 _LUCK = 0.88
 """How much faster than expected a candidate may turn out."""
+_SAME_LATENCY = 0.005
 _HOPELESS = 2
 
 
@@ -62,6 +63,9 @@ def next_candidate(
     target: Target, left: Sequence[Candidate], trials: Sequence[Trial], fitting: Sequence[Trial]
 ) -> Candidate | None:
     """The candidate that should be best, going by how the estimate of the most similar trial turned out."""
+    left = [each for each in left if not any(_is_padded(each, trial.candidate, target) for trial in fitting)]
+    if not left:
+        return None
     expected = {candidate: _corrected(candidate, trials, target) for candidate in left}
     hopeful = [candidate for candidate in left if not excesses(expected[candidate], target)]
     if not hopeful:
@@ -75,6 +79,13 @@ def next_candidate(
         if choose([*(trial.figures for trial in fitting), lucky], lambda figures: figures, target) is not lucky:
             return None
     return candidate
+
+
+def _is_padded(candidate: Candidate, tried: Candidate, target: Target) -> bool:
+    """Whether it is larger, and yet promises the same times. It is then much the same mapping, with the same luck."""
+    new, old = candidate.estimate, tried.estimate
+    alike = new.interval == old.interval and abs(new.latency - old.latency) < _SAME_LATENCY * old.latency
+    return alike and candidate.family == tried.family and area(new, target) > area(old, target)
 
 
 def _corrected(candidate: Candidate, trials: Sequence[Trial], target: Target) -> Figures:
