@@ -120,9 +120,7 @@ class DesignModel:
                 self.recurrent.add(task.label.data)
             return process.trace
         core = self._cores.time(task, body, trips)
-        if core.program_bytes > PROGRAM_BYTES:
-            size = f"about {core.program_bytes:,} bytes of program memory"
-            raise ProgramTooLong(f"task {task.label.data} needs {size}; a core has {PROGRAM_BYTES:,}")
+        check_program(task, core.program_bytes)
         if self.trains and not self._batch:  # one call runs a whole batch
             return replace(core.trace, cycles=core.trace.cycles - aie_core.CALL_CYCLES + aie_core.BRANCH_CYCLES)
         locks = sum(map(locks_of, reloadable_arrays(task)))
@@ -198,6 +196,12 @@ def summary_alone(task: stream.TaskOp) -> Body:
     """An AI Engine task, before the design around it is placed."""
     channels = {access.operands[0]: n for n, access in enumerate(stream.accesses_in(task))}
     return summarise(task, "aie", channels, entry.POINTS)
+
+
+def check_program(task: stream.TaskOp, size: int) -> None:
+    if size > PROGRAM_BYTES:
+        needed = f"about {size:,} bytes of program memory"
+        raise ProgramTooLong(f"task {task.label.data} needs {needed}; a core has {PROGRAM_BYTES:,}")
 
 
 def time_alone(task: stream.TaskOp) -> aie_core.CoreTiming:

@@ -4,7 +4,7 @@ import numpy as np
 
 from dfc.analysis.elements import Locator
 from dfc.analysis.graph import Compute, Graph
-from dfc.passes.tile.loops import visit
+from dfc.passes.tile.loops import run_over
 from dfc.support.arrays import Array, distinct
 
 FEWEST_RESULTS = 4
@@ -26,7 +26,7 @@ def _sort(nest: Compute, times: Array) -> None:
     """Have each loop visit its indices by their earliest time."""
     for loop in range(nest.rank):
         earliest = np.moveaxis(times, loop, 0).reshape(nest.extents[loop], -1).min(1)
-        visit(nest, loop, np.argsort(earliest, kind="stable"))
+        run_over(nest, loop, np.argsort(earliest, kind="stable"))
 
 
 def order_around_butterflies(graph: Graph, wanted: Locator[None]) -> set[Compute]:

@@ -15,7 +15,7 @@ import numpy as np
 from dfc.analysis.elements import Locator
 from dfc.analysis.expression import Expr, retable, rewrite, shared, walk
 from dfc.analysis.graph import Compute, Graph
-from dfc.passes.tile.loops import visit
+from dfc.passes.tile.loops import run_over
 from dfc.support.arrays import PAD, Array, Shape, numbered
 
 
@@ -47,7 +47,7 @@ class Stage:
         for loop, extent in enumerate(nest.shape):
             own = [next(digits) for _ in _primes(extent)]
             kept = numbered(_primes(extent))[*(values.get(digit, slice(None)) for digit in own), ...]
-            visit(nest, loop, kept.ravel())
+            run_over(nest, loop, kept.ravel())
         return nest
 
     def unrolled(self, digits: Collection[Digit]) -> "Stage":

@@ -19,7 +19,7 @@ def permute_loops(nest: Compute, order: Sequence[int]) -> None:
     nest.extents = tuple(nest.extents[loop] for loop in order)
 
 
-def visit(nest: Compute, loop: int, indices: Array) -> None:
+def run_over(nest: Compute, loop: int, indices: Array) -> None:
     """Have a loop run over these of its indices, in this order."""
     nest.exprs = retable(nest.exprs, lambda table: table.take(indices, loop) if table.shape[loop] > 1 else table)
     nest.outputs = [output.take(indices, loop) if loop < nest.rank else output for output in nest.outputs]
@@ -46,4 +46,4 @@ def align_loops(graph: Graph, compute: Compute, made: Locator[Compute]) -> None:
     # After a flatten, one reduction loop runs through the operand in some other order.
     for table in [t for t in compute.reads if not graph.elements.is_fixed(t)] if len(variables) == 1 else []:
         if len(loops) == rank + 1 and table.size == compute.extents[-1] == prod(table.shape[rank:]):
-            visit(compute, rank, np.lexsort((made.positions(table).ravel(), made.owners(table).ravel())))
+            run_over(compute, rank, np.lexsort((made.positions(table).ravel(), made.owners(table).ravel())))

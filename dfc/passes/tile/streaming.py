@@ -8,7 +8,7 @@ from dfc.analysis.elements import Kind, Locator, substitute
 from dfc.analysis.graph import Compute, Graph
 from dfc.analysis.windows import frame_of, is_spatial
 from dfc.passes.tile.butterflies import order_around_butterflies
-from dfc.passes.tile.loops import permute_loops, visit
+from dfc.passes.tile.loops import permute_loops, run_over
 from dfc.support.arrays import Array, distinct
 
 
@@ -47,7 +47,7 @@ def _follow(nest: Compute, wanted: Locator[None]) -> bool:
     if output is None:
         return False
     if nest.rank == 1:
-        visit(nest, 0, _order(output, wanted))
+        run_over(nest, 0, _order(output, wanted))
     else:
         places = wanted.positions(output)
         loops = sorted(range(nest.rank), key=lambda loop: -np.abs(np.diff(places, axis=loop)).max(initial=0))

@@ -8,7 +8,7 @@ from itertools import takewhile
 import numpy as np
 from xdsl.ir import Block, SSAValue
 
-from dfc.analysis.design import time_alone
+from dfc.analysis.design import check_program, time_alone
 from dfc.analysis.elements import Locator
 from dfc.analysis.expression import read
 from dfc.analysis.graph import Carry, Compute, Graph, Loop, Statement, Transfer
@@ -41,12 +41,16 @@ _UNROLLED_ROWS, _MANY_ROWS = 16, 64
 def vectorize_task(task: stream.TaskOp, graph: Graph, kind: "type[CoreTask]", trains: bool = False) -> None:
     recurrent = not trains and (graph.states or any(loop.carries for loop in graph.loops))
     lengths = (_IN_A_RECURRENCE,) * bool(recurrent) + STRAIGHT_LINE
+    size = 0
     # Blocks of a run-time length are long, and gain nothing from straight-line code.
     for longest in lengths[-2:] if any(loop.count is not None for loop in graph.loops) else lengths:
         replace_body(task, kind(graph, longest).build())
         room = PROGRAM_BYTES * 0.95 - trains * _ENTRY_BYTES * (2 + len(reloadable_arrays(task)))
-        if (not trains and sum(1 for _ in task.walk()) < _SURELY_FITS) or time_alone(task).program_bytes <= room:
-            break
+        if not trains and sum(1 for _ in task.walk()) < _SURELY_FITS:
+            return
+        if (size := time_alone(task).program_bytes) <= room:
+            return
+    check_program(task, size)  # now, before the other tasks are vectorised and all are placed
 
 
 class CoreTask:
