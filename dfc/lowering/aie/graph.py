@@ -68,12 +68,12 @@ class GraphPrinter:
     def _values(self, task: str, array: KernelArray) -> str:
         contents = None if array.op.is_reloadable else self._edge.contents(array.op)
         if contents is None or not contents.view("i4").any():
-            return f"dfc::zeros<{array.element}>({array.words})"
+            return f"dfc::zeros<{array.element}, {array.words}>"
         key = array.element, contents.tobytes()
         if key not in self._tables:
             name = self._tables[key] = self._names.claim(f"{task}_{array.name}")
             self.constants.append((array.element, name, contents))
-        return f"dfc::values(tables::{self._tables[key]})"
+        return f"tables::{self._tables[key]}"
 
     def _kernel(self, task: stream.TaskOp, kind: str, printer: KernelPrinter) -> None:
         name, lines, stack = task.label.data, self.lines, next(iter(ops_in(task.body.block, adf.StackOp)), None)
@@ -83,7 +83,7 @@ class GraphPrinter:
             lines += [""] * bool(lines) + [f"// {inert(source)}"] if source else [""]
         self._source = source
         arguments = [self._values(name, array) for array in members(printer)]
-        lines += _listed(f"{name} = kernel::create_object<{kind}>(", arguments, ");")
+        lines += _listed(f"dfc::create<{kind}>(", [name, *arguments], ");")
         lines.append(f'source({name}) = "kernels/{kind}.cc";')
         self._locate(
             "cores", task, *ints_of(task.at), int_of(stack.stack), int_of(stack.heap), _braced(ints_of(stack.at))

@@ -5,7 +5,7 @@
 // GRAPH-LABEL: // src/graph.h
 // GRAPH:       adf::input_plio in_x;
 // GRAPH:       adf::output_plio out_y;
-// GRAPH:       scale = kernel::create_object<Scale>(
+// GRAPH:       dfc::create<Scale>(scale, tables::scale_gains);
 // GRAPH:       source(scale) = "kernels/Scale.cc";
 // GRAPH:       location<PLIO>(in_x) = shim(23);
 // GRAPH:       fifo_depth(net{{[0-9]+}}) = 8;

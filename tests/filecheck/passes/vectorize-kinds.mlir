@@ -14,9 +14,9 @@
 // CHECK:      stream.task "c" {
 // CHECK:        adf.fp "add"
 
-// CPP: a = kernel::create_object<A>(dfc::values(tables::a_constants));
-// CPP: b = kernel::create_object<A>(dfc::values(tables::b_constants));
-// CPP: c = kernel::create_object<C>(
+// CPP: dfc::create<A>(a, tables::a_constants);
+// CPP: dfc::create<A>(b, tables::b_constants);
+// CPP: dfc::create<C>(c
 stream.target {kind = "aie"}
 %x = la.input "x" : tensor<1x8xf32>
 %z = la.input "z" : tensor<1x8xf32>

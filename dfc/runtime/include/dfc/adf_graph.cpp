@@ -82,6 +82,11 @@ Model& model() {
 
 Node* add_node(Node::Role role, const char* name) {
     Node* node = new Node{role, name};
+    // In one piece this is large enough to be mapped, so only the pages in use are ever touched.
+    node->in.first = static_cast<Port*>(calloc(3 * Ports::kMost, sizeof(Port)));
+    if (!node->in.first) fail("no memory for the ports of a kernel");
+    node->out.first = node->in.first + Ports::kMost;
+    node->param.first = node->out.first + Ports::kMost;
     model().nodes.push_back(node);
     return node;
 }

@@ -52,7 +52,7 @@ struct Net : Channel {
 // The ports of one direction. Those past the last are blank, so that a graph that names one can be told so.
 struct Ports {
     static constexpr size_t kMost = 1024;
-    Port* first = static_cast<Port*>(calloc(kMost, sizeof(Port)));
+    Port* first = nullptr;
     size_t count = 0;
 
     size_t size() const { return count; }
