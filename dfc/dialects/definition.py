@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from xdsl.dialects.builtin import DenseArrayBase
 from xdsl.ir import Attribute, BlockArgument, Data, Operation, OpResult, Region, SSAValue
 from xdsl.irdl import IRDLOperation, OpDef, irdl_op_definition
 from xdsl.parser import Parser
@@ -82,6 +83,14 @@ def _syntax(cls: type[DfcOp], text: str) -> dict[str, object]:
     return {"parse": classmethod(parse), "print": print_op}
 
 
+def _form_of(value: Attribute) -> object:
+    """All of a property that IRDL's constraints can see."""
+    kind = type(value)
+    if kind is DenseArrayBase:
+        return cast("DenseArrayBase", value).elt_type
+    return kind if Data in kind.__mro__ else value
+
+
 def _verifier(definition: OpDef, own_checks: Callable[[Any], None]) -> Callable[[DfcOp], None]:
     """IRDL checks each form of an op once: its types, and its properties, of which plain data count by class alone."""
     # Attributes are slow to hash, so a form has their ids, and its entry keeps them alive.
@@ -89,7 +98,7 @@ def _verifier(definition: OpDef, own_checks: Callable[[Any], None]) -> Callable[
 
     def verify(op: DfcOp) -> None:
         types = [value.type for value in (*op.operands, *op.results)]
-        properties = [type(value) if Data in type(value).__mro__ else value for value in op.properties.values()]
+        properties = list(map(_form_of, op.properties.values()))
         form = len(op.results), *map(id, types), *op.properties, *map(id, properties)
         if form in passed and not op.regions and not op.successors:
             for trait in op.traits:

@@ -188,7 +188,7 @@ class ChannelOp(DfcOp):
 
     def _ends(self, writing: bool) -> list[TaskOp | None]:
         # Many accesses share a block, and so a task.
-        blocks = {op.parent: op for op in users(self.result, Access) if op.writes == writing}
+        blocks = {op.parent: op for op in users(self.results[0], Access) if op.writes == writing}
         tasks = {task_of(op) for op in blocks.values()}
         if not tasks and self.service is not None:
             return [None]

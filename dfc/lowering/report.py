@@ -53,7 +53,7 @@ def make_report(model: DesignModel) -> dict[str, Any]:
         {
             "name": channel.label.data,
             "kind": channel.kind.data,
-            "writer": channel.writer and channel.writer.label.data,
+            "writer": (writer := channel.writer) and writer.label.data,
             "readers": [reader and reader.label.data for reader in channel.readers],
             "depths": ints_of(channel.depths),
         }

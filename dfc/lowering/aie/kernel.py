@@ -59,6 +59,7 @@ class KernelPrinter(CPrinter):
         self.arrays = [
             KernelArray(self.names.claim(op.label.data), op) for op in ops_in(task.body.block, kernel.ArrayOp)
         ]
+        self._constants = {array.op.result for array in self.arrays if not array.op.is_stored}
         self._last_writes = {access.declaration: access for access in accesses if access.writes}
         self._elements: dict[SSAValue, str] = {}
         self._limits: dict[kernel.ForOp, str] = {}
@@ -138,7 +139,7 @@ class KernelPrinter(CPrinter):
         match op:
             case kernel.ForOp():
                 self._loop(op)
-            case kernel.LoadOp() if op.result.has_one_use() and _is_constant(op.array):
+            case kernel.LoadOp() if op.result.has_one_use() and op.array in self._constants:
                 text[op.result] = self.row(op)
             case kernel.LoadOp():
                 self._define(op.result, "v", self.row(op))
@@ -243,7 +244,3 @@ def _is_acquired_again(array: SSAValue) -> bool:
     if not isinstance(op, adf.AcquireOp) or op.parent is None:
         return False
     return any(other is not op and op.parent.is_ancestor(other) for other in users(op.channel, adf.AcquireOp))
-
-
-def _is_constant(array: SSAValue) -> bool:
-    return isinstance(array.owner, kernel.ArrayOp) and not array.owner.is_stored

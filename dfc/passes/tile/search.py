@@ -14,7 +14,7 @@ from dfc.analysis.design import DesignModel
 from dfc.analysis.graph import Graph
 from dfc.analysis.reader import read_graph
 from dfc.dialects import stream
-from dfc.dialects.common import ints, ops_in
+from dfc.dialects.common import ints, ops_in, ops_under
 from dfc.hardware.fifo_sizing import QUICK
 from dfc.hardware.target import Target
 from dfc.passes.fold import FoldPass
@@ -144,7 +144,7 @@ def _unlike(candidate: Candidate, others: Iterable[Candidate], factor: float, ta
 
 def _effort(module: ModuleOp) -> int:
     copies = sum(task.like is not None for task in stream.tasks_of(module))
-    return sum(1 for _ in module.walk()) + _OPS_OF_A_COPY * copies
+    return len(ops_under(module)) + _OPS_OF_A_COPY * copies
 
 
 def _timed(graph: Graph, candidate: Candidate, model: DesignModel) -> Trial:

@@ -4,7 +4,7 @@ The data that differ are hidden from the vectoriser, as params are, so the code 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import ModuleOp, TensorType, UnitAttr
 from xdsl.ir import Block, Operation, SSAValue
 
 from dfc.dialects import adf, kernel, la, stream
-from dfc.dialects.common import ops_in, producer, shape_of
+from dfc.dialects.common import ops_in, ops_under, producer, shape_of
 from dfc.dialects.data import DataAttr
 from dfc.dialects.kinds import channel_form, first_accesses
 from dfc.passes.writer import replace_body
@@ -72,16 +72,17 @@ def _is_outside(value: SSAValue) -> bool:
 
 
 def _is_datum(value: SSAValue) -> bool:
-    op = value.owner
-    if isinstance(op, la.ReindexOp) and not _is_outside(value):
-        return any(map(_is_outside, op.inputs)) and all(map(_is_datum, op.inputs))
-    return isinstance(value.type, TensorType) and (isinstance(op, la.ConstantOp) or _is_outside(value))
+    if type(value.type) is not TensorType:
+        return False
+    if isinstance(op := value.owner, la.ConstantOp) or _is_outside(value):
+        return True
+    return isinstance(op, la.ReindexOp) and any(map(_is_outside, op.operands)) and all(map(_is_datum, op.operands))
 
 
 def _read(task: stream.TaskOp, form_of: Callable[[SSAValue, bool], object]) -> _Reading:
     reading, numbers = _Reading(task), dict[object, int]()
     reading.form += [item for item in task.properties.items() if item[0] not in ("label", "at")]
-    for op in task.body.block.walk():
+    for op in ops_under(task)[1:]:
         if len(op.results) == 1 and _is_datum(op.results[0]):
             continue
         for n, value in enumerate(op.operands):
@@ -131,25 +132,27 @@ def _vectorize_kind(kind: Sequence[_Reading], vectorize: Callable[[stream.TaskOp
     vectorize(model.task)
     block = model.task.body.block
     arrays, accesses = ops_in(block, kernel.ArrayOp), first_accesses(model.task) if kind[1:] else []
+    stored = {array: array.is_stored for array in arrays}
     for reading, own in zip(kind[1:], hidden[1:], strict=True):
         channels = dict(zip(model.channels, reading.channels, strict=True))
-        replace_body(reading.task, _declarations(arrays, accesses, own, channels))
+        replace_body(reading.task, _declarations(stored, accesses, own, channels))
         reading.task.like = model.task.label
     if stand_ins.args:
         _reveal(block, arrays, hidden[0])
 
 
 def _declarations(
-    arrays: Sequence[kernel.ArrayOp],
+    arrays: Mapping[kernel.ArrayOp, bool],
     accesses: Sequence[stream.Access],
     hidden: dict[SSAValue, _Data],
     channels: dict[SSAValue, SSAValue],
 ) -> Block:
+    """`arrays` says whether the code stores to each."""
     block = Block()
-    for array in arrays:
+    for array, stored in arrays.items():
         initial = None if array.initial is None else _written(_data(array.initial, hidden), block.add_op)
         copy = kernel.ArrayOp(array.label.data, array.result.type, initial)
-        copy.stored = UnitAttr() if array.is_stored else None
+        copy.stored = UnitAttr() if stored else None
         block.add_op(copy)
     for access in accesses:
         channel = channels[access.operands[0]]

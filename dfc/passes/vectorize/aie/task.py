@@ -14,7 +14,7 @@ from dfc.analysis.expression import read
 from dfc.analysis.graph import Carry, Compute, Graph, Loop, Statement, Transfer
 from dfc.analysis.memory import reloadable_arrays
 from dfc.dialects import adf, kernel, stream
-from dfc.dialects.common import producer
+from dfc.dialects.common import ops_under, producer
 from dfc.hardware.devices import LANES, PROGRAM_BYTES
 from dfc.passes.vectorize.aie.direct import DirectNest, check_direct, stream_of
 from dfc.passes.vectorize.aie.joins import Joins
@@ -46,7 +46,7 @@ def vectorize_task(task: stream.TaskOp, graph: Graph, kind: "type[CoreTask]", tr
     for longest in lengths[-2:] if any(loop.count is not None for loop in graph.loops) else lengths:
         replace_body(task, kind(graph, longest).build())
         room = PROGRAM_BYTES * 0.95 - trains * _ENTRY_BYTES * (2 + len(reloadable_arrays(task)))
-        if not trains and sum(1 for _ in task.walk()) < _SURELY_FITS:
+        if not trains and len(ops_under(task)) < _SURELY_FITS:
             return
         if (size := time_alone(task).program_bytes) <= room:
             return
