@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 
 NAMES = ("designs", "training", "signals", "convolutions", "blas", "aieblas", "shapes", "fifos")
-NAMES += ("speed", "startup", "scaling", "placement")
+NAMES += ("speed", "projects", "startup", "scaling", "placement")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)} (default: all)")

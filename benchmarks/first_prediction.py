@@ -24,6 +24,7 @@ def with_dfc(target):
 
 def with_hls4ml():
     warnings.simplefilter("ignore")
+    sys.modules["aie4ml"] = None  # or hls4ml would be charged for loading it as a plugin
     import hls4ml
     from qonnx.core.modelwrapper import ModelWrapper
     from qonnx.transformation.channels_last import ConvertToChannelsLastAndClean
