@@ -98,11 +98,6 @@ def check_room(module: ModuleOp, passes: Sequence[ModulePass]) -> None:
             check_storage(module, tiling.target_of(module))
 
 
-def stepwise(passes: Sequence[ModulePass]) -> list[ModulePass]:
-    """These passes, with dfc-tile leaving the later passes' work to them."""
-    return [replace(step, finish=False) if step.name == "dfc-tile" else step for step in passes]
-
-
 def merged(passes: Sequence[ModulePass]) -> list[ModulePass]:
     """Where only its own pipeline follows dfc-tile, it finishes the design, since its search does that work anyway."""
     names = tuple(step.name for step in passes)

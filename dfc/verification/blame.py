@@ -40,13 +40,13 @@ def first_stage(
     reference: ModuleOp, passes: Sequence[ModulePass], run: Run, seen: Difference, tolerance: float
 ) -> Suspect:
     """Vector code has no meaning in the interpreter, so all from dfc-vectorize on is one stage, the emitted code."""
-    module, expected, steps = reference.clone(), run(reference), pipelines.stepwise(passes)
-    for n, step in enumerate(steps):
+    module, expected = reference.clone(), run(reference)
+    for n, step in enumerate(passes):
         if step.name == "dfc-vectorize":
             break
         pipelines.run(module, [step])
         if difference := first_difference(run(module), expected, tolerance):
-            return Suspect(step.name, steps[: n + 1], difference)
+            return Suspect(step.name, passes[: n + 1], difference)
     return Suspect(EMITTED, passes, seen)
 
 

@@ -151,3 +151,11 @@ def test_the_searchs_own_design_is_that_of_the_passes_one_by_one(target):
     for step in passes:
         pipelines.run(stepwise, [step])
     assert str(merged) == str(stepwise)
+
+
+def test_a_gate_still_closes_where_a_long_chain_is_cut(tmp_path):
+    steps = "".join(f"v{n + 1} = v{n} * sigmoid(v{n}) - 1000000\n" for n in range(19))
+    (path := tmp_path / "gates.dfc").write_text(f"input v0: f32[16]\n{steps}output y = v19")
+    design = dfc.compile(path, target="aie", goal="area")
+    assert design.report["resources"]["cores"] > 1
+    np.testing.assert_array_equal(design.run({"v0": np.full((1, 16), -1e6)})["y"], -1e6)

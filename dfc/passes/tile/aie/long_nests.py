@@ -7,7 +7,7 @@ from dfc.analysis.graph import Compute, Graph
 from dfc.hardware.aie_core import BUNDLE_BYTES
 from dfc.hardware.devices import PROGRAM_BYTES
 from dfc.passes.tile.aie.groups import tail_latency
-from dfc.passes.vectorize.aie.math import expand
+from dfc.passes.vectorize.aie.math import expand, with_closed_gates
 from dfc.passes.vectorize.aie.nest import instructions
 
 _ROOM = PROGRAM_BYTES * 3 // 4
@@ -17,7 +17,9 @@ def cut_long_nests(graph: Graph) -> None:
     for scope in graph.scopes:
         for n in reversed(range(len(scope))):
             if isinstance(nest := scope[n], Compute) and not nest.unroll and not graph.is_fixed(nest):
-                scope[n : n + 1] = _parts(graph, nest)
+                # A cut may part a gate from what it gates.
+                parts = _parts(graph, replace(nest, exprs=with_closed_gates(nest.exprs)))
+                scope[n : n + 1] = parts if parts[1:] else [nest]
 
 
 def _parts(graph: Graph, nest: Compute) -> list[Compute]:

@@ -115,5 +115,9 @@ def _close_gate(expr: Expr) -> Expr:
     return expr
 
 
+def with_closed_gates(exprs: Sequence[Expr]) -> list[Expr]:
+    return rewrite(shared(exprs), _close_gate)
+
+
 def expand(exprs: Sequence[Expr]) -> list[Expr]:
-    return shared(rewrite(rewrite(shared(exprs), _close_gate), _expand))
+    return shared(rewrite(with_closed_gates(exprs), _expand))
