@@ -102,7 +102,8 @@ class _Descent(Dice):
                     moved = (before | {name: before[name] + step * along} for step in (_STEP, -_STEP))
                     up, down = (self.mean_loss(weights, batch, labels) for weights in moved)
                     found, wanted = (slope * along).sum(), (up - down) / (2 * _STEP)
-                    assert abs(found - wanted) <= error, f"the slope in {name} is {found}, not {wanted}"
+                    blur = 4 * np.spacing(up) / _STEP  # once a model has diverged, its loss swamps the step
+                    assert abs(found - wanted) <= error + blur, f"the slope in {name} is {found}, not {wanted}"
 
 
 def training(seed, _folder):
