@@ -125,6 +125,10 @@ class CPrinter:
         where = f"[{position}][0]" if lanes == 1 else f"[{grouped(position)} / {lanes}][{grouped(position)} % {lanes}]"
         return self.text[array] + where
 
+    def divided(self, index: str, symbol: str, divisor: int) -> str:
+        """The quotient for `/`, and the remainder for `%`."""
+        return f"{index} {symbol} {divisor}"
+
     def op(self, op: Operation) -> None:
         text = self.text
         match op:
@@ -133,7 +137,7 @@ class CPrinter:
                     int_of(op.offset), list(zip(map(text.__getitem__, op.inputs), ints_of(op.strides), strict=True))
                 )
                 for symbol, operand in (("/", op.div), ("%", op.mod)):
-                    value = value if operand is None else f"{grouped(value)} {symbol} {int_of(operand)}"
+                    value = value if operand is None else self.divided(grouped(value), symbol, int_of(operand))
                 text[op.result] = value
             case kernel.TableOp():
                 text[op.result] = self.names.numbered("at")

@@ -38,5 +38,5 @@ def _fold(block: Block) -> None:
 
 def remove_unused(block: Block) -> None:
     for op in reversed(list(block.ops)):
-        if not any(result.first_use is not None for result in op.results) and op.has_trait(Pure):
+        if all(result.first_use is None for result in op.results) and op.has_trait(Pure):
             block.erase_op(op)

@@ -80,7 +80,10 @@ class GraphPrinter:
         if stack is None or any(array.op.at is None for array in printer.arrays):
             raise SourceError(f"the memory of task {name} is not placed; run dfc-place first", describe(task.location))
         if (source := origin(task.location)) != self._source:
-            lines += [""] * bool(lines) + [f"// {inert(source)}"] if source else [""]
+            if lines:
+                lines.append("")
+            if source:
+                lines.append(f"// {inert(source)}")
         self._source = source
         arguments = [self._values(name, array) for array in members(printer)]
         lines += _listed(f"dfc::create<{kind}>(", [name, *arguments], ");")

@@ -14,7 +14,7 @@ from dfc.dialects import kernel, stream, vitis
 from dfc.dialects.common import F32, I32, dtype_of, int_of, ints_of, lanes_of, ops_in, shape_of
 from dfc.dialects.locations import describe
 from dfc.dialects.ports import port_type
-from dfc.lowering.c_printer import COUNTERS, CPrinter, grouped, linear, literals
+from dfc.lowering.c_printer import COUNTERS, CPrinter, grouped, literals
 from dfc.lowering.edge import Edge
 from dfc.lowering.hls import integers
 from dfc.lowering.hls.arrays import declare, element_type, is_long_table
@@ -160,8 +160,6 @@ class ProcessPrinter(CPrinter):
                 ranges = zip(map(text.__getitem__, op.inputs), ints_of(op.first), ints_of(op.last), strict=True)
                 tests = [f"{i} == {a}" if a == b else f"{i} >= {a} && " * bool(a) + f"{i} <= {b}" for i, a, b in ranges]
                 text[op.result] = " && ".join(tests) or "true"
-            case kernel.IndexOp():
-                text[op.result] = self._index(op)
             case vitis.PaceOp():
                 pass  # printed ahead of its loop
             case vitis.DependenceOp():
@@ -224,15 +222,11 @@ class ProcessPrinter(CPrinter):
             case _:
                 super().op(op)
 
-    def _index(self, op: kernel.IndexOp) -> str:
+    def divided(self, index: str, symbol: str, divisor: int) -> str:
         """A signed `/` or `%` takes logic even by a power of two, where a shift or a mask is only wiring."""
-        terms = zip(map(self.text.__getitem__, op.inputs), ints_of(op.strides), strict=True)
-        value, div, mod = linear(int_of(op.offset), list(terms)), int_of(op.div, 1), int_of(op.mod, 0)
-        if div > 1:
-            value = f"{grouped(value)} / {div}" if div & div - 1 else f"({grouped(value)} >> {div.bit_length() - 1})"
-        if mod:
-            value = f"{grouped(value)} % {mod}" if mod & mod - 1 else f"({grouped(value)} & {mod - 1})"
-        return value
+        if divisor.bit_count() > 1:
+            return super().divided(index, symbol, divisor)
+        return f"({index} >> {divisor.bit_length() - 1})" if symbol == "/" else f"({index} & {divisor - 1})"
 
     def row(self, op: kernel.LoadOp | kernel.StoreOp) -> str:
         index = "" if op.index is None or int_of(op.offset) else self.text[op.index]

@@ -11,8 +11,7 @@ from dfc.dialects import host
 from dfc.hardware.target import Target
 from dfc.passes.size_fifos import size_design
 from dfc.passes.tile.given import adopt, target_for
-from dfc.passes.tile.search import Search, placed
-from dfc.passes.vectorize import vectorize
+from dfc.passes.tile.search import Search
 from dfc.passes.writer import replace_body
 
 
@@ -51,19 +50,14 @@ class TilePass(ModulePass):
         """With `finish`, gives the design's timing model."""
         target = self.target_of(module)
         if host.comes_as_tasks(module):
-            adopt(module, target)
-            if not self.finish:
-                return None
-            vectorize(module)
-            model = placed(module)
-        else:
-            search = Search(module, target)
-            best = search.best()
-            model = best.model
-            tiled = model.module if self.finish else search.tiled(best.graph, best.candidate)
-            replace_body(module, tiled.body.detach_block(0))
-            if not self.finish:
-                return None
-            model.module = module
+            return adopt(module, target, self.finish)
+        search = Search(module, target)
+        best = search.best()
+        if not self.finish:
+            replace_body(module, search.tiled(best.graph, best.candidate).body.detach_block(0))
+            return None
+        model = best.model
+        replace_body(module, model.module.body.detach_block(0))
+        model.module = module
         size_design(model)
         return model

@@ -4,6 +4,7 @@ from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
+from dfc.analysis.design import DesignModel
 from dfc.dialects import host, stream
 from dfc.dialects.common import ints
 from dfc.dialects.locations import describe
@@ -38,7 +39,8 @@ def target_for(module: ModuleOp, **options: Any) -> Target:
         raise SourceError(f"key 'platform', {platform[:80]!r}: {error.message}", place) from None
 
 
-def adopt(module: ModuleOp, target: Target) -> None:
+def adopt(module: ModuleOp, target: Target, finish: bool) -> DesignModel | None:
+    """With `finish`, also builds the design, and gives its timing model."""
     op = stream.TargetOp(target)
     if ports := [
         ceil_div(port.frame.extent(NOMINAL_LENGTH) * port.frame.columns, port.frame.fields)
@@ -46,9 +48,12 @@ def adopt(module: ModuleOp, target: Target) -> None:
     ]:
         op.floor = ints([max(ports)] * 2)  # a port carries a word in each cycle
     module.body.block.insert_op_before(op, next(iter(module.ops)))
-    if target.max_tiles or target.max_interval:
-        trial = module.clone()
-        vectorize(trial)
-        size_design(model := placed(trial))
-        if excesses(figures := model.figures(), target):
-            raise refusal(figures, target)
+    limited = target.max_tiles or target.max_interval
+    if not (finish or limited):
+        return None
+    design = module if finish else module.clone()
+    vectorize(design)
+    size_design(model := placed(design))
+    if limited and excesses(figures := model.figures(), target):
+        raise refusal(figures, target)
+    return model if finish else None

@@ -63,7 +63,7 @@ def next_candidate(
     target: Target, left: Sequence[Candidate], trials: Sequence[Trial], fitting: Sequence[Trial]
 ) -> Candidate | None:
     """The candidate that should be best, going by how the estimate of the most similar trial turned out."""
-    left = [each for each in left if not any(_is_padded(each, trial.candidate, target) for trial in fitting)]
+    left = [each for each in left if not any(_is_larger_twin(each, trial.candidate, target) for trial in fitting)]
     if not left:
         return None
     expected = {candidate: _corrected(candidate, trials, target) for candidate in left}
@@ -81,7 +81,7 @@ def next_candidate(
     return candidate
 
 
-def _is_padded(candidate: Candidate, tried: Candidate, target: Target) -> bool:
+def _is_larger_twin(candidate: Candidate, tried: Candidate, target: Target) -> bool:
     """Whether it is larger, and yet promises the same times. It is then much the same mapping, with the same luck."""
     new, old = candidate.estimate, tried.estimate
     alike = new.interval == old.interval and abs(new.latency - old.latency) < _SAME_LATENCY * old.latency

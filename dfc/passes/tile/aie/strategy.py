@@ -44,16 +44,16 @@ def best_design(search: Search, target: Target) -> Trial:
 
 def _on_grids(search: Search, target: Target, graph: Graph) -> Trial:
     """If a core would need too many ports or too much code, tries each nest apart, and then with loops unrolled."""
-    _, *retries = product(search.unrollings, (False, True))
-    apart = False
-    while True:
-        try:
-            return search.best_of(target, graph, _candidates(search, target, graph, apart))
-        except (Tangle, ProgramTooLong):
-            if not retries:
-                raise
-            unrolled, apart = retries.pop(0)
-            graph = search.graph(unrolled)
+
+    def attempt(unrolled: bool, apart: bool) -> Trial:
+        own = search.graph(unrolled) if unrolled or apart else graph
+        return search.best_of(target, own, _candidates(search, target, own, apart))
+
+    *earlier, last = product(search.unrollings, (False, True))
+    for way in earlier:
+        with suppress(Tangle, ProgramTooLong):
+            return attempt(*way)
+    return attempt(*last)
 
 
 def _candidates(search: Search, target: Target, graph: Graph, apart: bool) -> list[Candidate]:
